@@ -1,0 +1,1 @@
+"""All that knows Hydra: composing jobs, launching them, searching."""

@@ -1,0 +1,1 @@
+"""Fitting networks. The only package that imports TensorFlow."""
