@@ -1,13 +1,22 @@
 """What this process may use of the machine."""
 
 import contextlib
+import functools
 import os
 import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any, TypeVar
 
 from tabtrain.errors import UserError
 
 CGROUP = Path("/sys/fs/cgroup")
+# Set by users to spare cores, and by a sweep to give each worker its share.
+CORES_VARIABLE = "TABTRAIN_CORES"
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def usable_cores() -> int:
@@ -16,7 +25,30 @@ def usable_cores() -> int:
     with contextlib.suppress(OSError, ValueError):
         quota, period = map(int, (CGROUP / "cpu.max").read_text().split())
         cores = min(cores, max(1, quota // period))
+    with contextlib.suppress(KeyError, ValueError):
+        cores = min(cores, max(1, int(os.environ[CORES_VARIABLE])))
     return cores
+
+
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`work` on each item, over the usable cores. For work that releases the interpreter lock."""
+    threads = min(len(items), usable_cores()) if len(items) > 1 else 1
+    if threads == 1:
+        return [work(item) for item in items]
+    pool = ThreadPoolExecutor(threads)
+    try:
+        with _blas().limit(limits=1):
+            return list(pool.map(work, items))
+    finally:
+        # Not waiting lets Ctrl-C through at once.
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+@functools.cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def usable_memory() -> int:

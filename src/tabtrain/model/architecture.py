@@ -1,0 +1,140 @@
+"""The network's shape and wiring, written once for Keras and for NumPy."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from tabtrain.config.network import Activation, Embedding, Normalization
+
+BASIS_SIZES = {"periodic": int(os.environ.get("XP", 8)), "piecewise": int(os.environ.get("XK", 16))}
+EMBEDDING_SIZE = int(os.environ.get("XD", 3))
+NORMALIZATION_EPSILON = 1e-3
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A stock Keras layer. `shapes` lists its weights by Keras' names, in Keras' order."""
+
+    kind: Literal["dense", "basis", "embedding", "scale", "batch", "layer", "activation", "dropout"]
+    shapes: dict[str, Shape] = field(default_factory=dict)
+    trainable: bool = True
+
+
+@dataclass(frozen=True)
+class Architecture:
+    inputs: int
+    numbers: int  # the first inputs are numbers; the rest are 0/1 columns
+    outputs: int
+    hidden: tuple[int, ...]
+    activation: Activation
+    normalization: Normalization
+    dropout: bool
+    embedding: Embedding
+    feature_scale: bool
+    linear_path: bool
+
+    @cached_property
+    def bases(self) -> tuple[str, ...]:
+        """The ways in which each number is expanded."""
+        return tuple(b for b in BASIS_SIZES if self.numbers and self.embedding in (b, "both"))
+
+    @cached_property
+    def layers(self) -> dict[str, Layer]:
+        layers = {}
+        for basis in self.bases:
+            expanded = (self.numbers, BASIS_SIZES[basis])
+            shapes: dict[str, Shape] = {"kernel": expanded, "bias": expanded}
+            layers[basis] = Layer("basis", shapes, trainable=basis == "periodic")
+            kernel = (*expanded, EMBEDDING_SIZE)
+            layers[f"{basis}_embedding"] = Layer("embedding", {"kernel": kernel})
+        features = width = self.inputs + len(self.bases) * self.numbers * EMBEDDING_SIZE
+        if self.feature_scale:
+            layers["feature_scale"] = Layer("scale", {"kernel": (features,)})
+        for depth, units in enumerate(self.hidden, 1):
+            layers[f"dense_{depth}"] = Layer("dense", {"kernel": (width, units), "bias": (units,)})
+            if self.normalization != "none":
+                moving = ("moving_mean", "moving_variance") if self.normalization == "batch" else ()
+                shapes = dict.fromkeys(("gamma", "beta", *moving), (units,))
+                layers[f"normalization_{depth}"] = Layer(self.normalization, shapes)
+            layers[f"activation_{depth}"] = Layer("activation")
+            if self.dropout:
+                layers[f"dropout_{depth}"] = Layer("dropout")
+            width = units
+        bias = (self.outputs,)
+        layers["output"] = Layer("dense", {"kernel": (width, self.outputs), "bias": bias})
+        if self.linear_path:
+            layers["linear_path"] = Layer("dense", {"kernel": (features, self.outputs)})
+        return layers
+
+    @cached_property
+    def slices(self) -> dict[tuple[str, str], slice]:
+        """Where each (layer, weight) lies in a network's one flat vector: trained ones first."""
+        weights = [
+            (not layer.trainable or weight.startswith("moving"), name, weight, math.prod(shape))
+            for name, layer in self.layers.items()
+            for weight, shape in layer.shapes.items()
+        ]
+        slices, start = {}, 0
+        for _, name, weight, size in sorted(weights, key=lambda entry: entry[0]):
+            slices[name, weight] = slice(start, start + size)
+            start += size
+        return slices
+
+    @cached_property
+    def size(self) -> int:
+        return max(place.stop for place in self.slices.values())
+
+    @cached_property
+    def trained_size(self) -> int:
+        return max(
+            place.stop
+            for (name, weight), place in self.slices.items()
+            if self.layers[name].trainable and not weight.startswith("moving")
+        )
+
+    def unflatten(self, flat: Any) -> dict[str, dict[str, Any]]:
+        """Weights by layer and name, from [..., size]. Leading axes are kept."""
+        return {
+            name: {
+                weight: flat[..., self.slices[name, weight]].reshape(*flat.shape[:-1], *shape)
+                for weight, shape in layer.shapes.items()
+            }
+            for name, layer in self.layers.items()
+        }
+
+    def forward(self, x: Any, apply: Callable[[str, Any], Any], xp: Any) -> Any:
+        """Scaled inputs [..., inputs] to raw outputs [..., outputs].
+
+        `apply(name, x)` runs one of `layers`; `xp` is `numpy` or `keras.ops`.
+        """
+        parts = [x]
+        for basis in self.bases:
+            expanded = apply(basis, x[..., : self.numbers])
+            expanded = xp.cos(expanded) if basis == "periodic" else xp.clip(expanded, -1.0, 1.0)
+            parts.append(apply(f"{basis}_embedding", expanded))
+        features = xp.concatenate(parts, axis=-1) if self.bases else x
+        if self.feature_scale:
+            features = apply("feature_scale", features)
+        hidden = features
+        for depth in range(1, len(self.hidden) + 1):
+            for step in ("dense", "normalization", "activation", "dropout"):
+                if f"{step}_{depth}" in self.layers:
+                    hidden = apply(f"{step}_{depth}", hidden)
+        raw = apply("output", hidden)
+        return raw + apply("linear_path", features) if self.linear_path else raw
+
+    def describe(self) -> str:
+        extras = {
+            self.activation: self.hidden,
+            f"{self.normalization} normalisation": self.hidden and self.normalization != "none",
+            "dropout": self.dropout,
+            f"{' and '.join(self.bases)} embeddings": self.bases,
+            "linear path": self.linear_path,
+        }
+        widths = "-".join(map(str, (self.inputs, *self.hidden, self.outputs)))
+        return ", ".join([widths, *(text for text, present in extras.items() if present)])

@@ -1,0 +1,42 @@
+"""From a network's raw outputs to probabilities and decisions."""
+
+from typing import Any
+
+import numpy as np
+
+from tabtrain.data.target import Target
+
+
+def class_logits(raw: Any, target: Target, xp: Any = np) -> Any:
+    """One logit per class. A binary network gives only the positive class's; the other's is 0."""
+    if target.task != "binary":
+        return raw
+    pair = [raw * 0.0, raw]
+    return xp.concatenate(pair if target.positive_index == 1 else pair[::-1], axis=-1)
+
+
+def log_softmax(logits: np.ndarray) -> np.ndarray:
+    # Classes go first: NumPy reduces a short last axis ten times slower.
+    shifted = np.moveaxis(logits, -1, 0).copy()
+    shifted -= shifted.max(axis=0)
+    shifted -= np.log(np.exp(shifted).sum(axis=0))
+    return np.moveaxis(shifted, 0, -1)
+
+
+def to_outputs(raw: np.ndarray, target: Target, temperature: float = 1.0) -> np.ndarray:
+    """Raw [rows, outputs] to probabilities [rows, classes], or to values [rows]."""
+    raw = np.asarray(raw, np.float64)
+    if target.task == "regression":
+        return raw[:, 0]
+    return np.exp(log_softmax(class_logits(raw / temperature, target)))
+
+
+def decide(outputs: np.ndarray, target: Target, threshold: float | None) -> np.ndarray:
+    """Each row's class index, or its value."""
+    if target.task == "regression":
+        return outputs
+    if target.task == "multiclass" or threshold is None:
+        return outputs.argmax(axis=1)
+    positive = target.positive_index
+    assert positive is not None
+    return np.where(outputs[:, positive] >= threshold, positive, 1 - positive)

@@ -1,0 +1,89 @@
+"""A run folder's life: claimed, written, and sealed by its record, run.json."""
+
+import dataclasses
+import hashlib
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from tabtrain.config.parsing import parse
+from tabtrain.errors import UserError
+from tabtrain.files import write_text
+
+FORMAT = 1
+RECORD = "run.json"
+SWEEP_RECORD = "sweep.json"
+
+Status = Literal["running", "finished", "failed", "interrupted"]
+
+
+@dataclass(frozen=True)
+class Record:
+    status: Status
+    config: dict[str, Any]
+    overrides: tuple[str, ...]
+    choices: dict[str, str]  # Hydra group -> option
+    versions: dict[str, str]
+    source: dict[str, str]  # path, sha256
+    split_sha256: str
+    target_sha256: str
+    started: str
+    seconds: float = 0.0
+    job: int | None = None  # its number in a sweep
+    error: str | None = None
+    files: dict[str, str] = field(default_factory=dict)  # name -> SHA-256
+    format: int = FORMAT
+
+
+def write_record(run: Path, record: Record) -> None:
+    text = json.dumps(dataclasses.asdict(record), indent=1, ensure_ascii=False)
+    write_text(run / RECORD, text + "\n")
+
+
+def read_record(run: Path) -> Record:
+    path = run / RECORD
+    try:
+        values = json.loads(path.read_bytes())
+        if values["format"] <= FORMAT:
+            return parse(Record, values)
+    except FileNotFoundError:
+        raise UserError(f"{run} is not a run folder: it has no {RECORD}.") from None
+    except (OSError, ValueError, TypeError, KeyError, UserError):
+        raise _damaged(path, "cannot be read") from None
+    raise UserError(
+        f"{run} has format {values['format']}, written by a newer tabtrain; this one reads up to "
+        f"format {FORMAT}. Upgrade tabtrain to open it."
+    )
+
+
+def open_run(run: Path, *needed: str) -> Record:
+    """The record of a finished run whose `needed` files are as it wrote them."""
+    record = read_record(run)
+    if record.status == "failed":
+        raise UserError(f"The run {run} failed, so it has no model: {record.error}")
+    if record.status != "finished":
+        state = "was interrupted" if record.status == "interrupted" else "is running or was killed"
+        raise UserError(f"The run {run} is unfinished: it {state}. Train it again.")
+    for name in needed:
+        if not (run / name).is_file():
+            raise _damaged(run / name, "is missing")
+        if file_sha256(run / name) != record.files.get(name):
+            raise _damaged(run / name, "is cut short or was changed")
+    return record
+
+
+def file_hashes(run: Path) -> dict[str, str]:
+    """Each result file's hash. The log and the report may change after the run is sealed."""
+    names = sorted(path.relative_to(run).as_posix() for path in run.rglob("*") if path.is_file())
+    unsealed = (RECORD, "train.log", "report.html")
+    return {name: file_sha256(run / name) for name in names if name not in unsealed}
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _damaged(path: Path, problem: str) -> UserError:
+    return UserError(f"The run is damaged: {path} {problem}. Restore the file or train again.")
