@@ -1,0 +1,2 @@
+# Any file: train dataset=table dataset.path=FILE dataset.target=COLUMN
+path: null

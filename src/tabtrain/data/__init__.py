@@ -1,0 +1,1 @@
+"""Read a table, type its columns, check it, split it, encode it."""

@@ -1,0 +1,225 @@
+"""Turn a column of cells into numbers or categories.
+
+Cells are a list of strings or an Arrow array. Arrow converts the plainly written ones in bulk;
+all else goes through `cells.py`, once per distinct text. Arrow is imported only when it is given.
+"""
+
+import contextlib
+import math
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from tabtrain.data import cells as cell
+from tabtrain.errors import listing
+
+Kind = Literal["numeric", "categorical", "date"]
+Cells = Any  # list[str], pyarrow.Array or pyarrow.ChunkedArray
+
+# Past this many distinct values a column is an identifier, and its spellings are not compared.
+MOST_SPELLINGS = 100_000
+EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class ColumnType:
+    """How a column's cells are read."""
+
+    kind: Kind
+    missing: tuple[str, ...] = ()
+    decimal: str = "."
+    suffix: str | None = None  # the unit that stands in the cells, as in '70 kg'
+    clock: bool = False  # times such as 12:30, read as seconds
+    date_order: str | None = None
+    match_case: bool = False
+
+    def parse(self, text: str) -> float | None:
+        """The number in a numeric or date cell: NaN if it is missing, None if it is unreadable."""
+        if cell.is_blank(text) or cell.clean(text) in self.missing:
+            return math.nan
+        if self.kind == "date":
+            return cell.parse_date(text, self.date_order)
+        if self.clock and (seconds := cell.parse_clock(text)) is not None:
+            return seconds
+        return cell.parse_number(text, self.decimal, self.suffix)
+
+    def without_codes(self, numbers: np.ndarray) -> np.ndarray:
+        """NaN in place of the numbers that mark a missing value, however they were spelt."""
+        marks = (cell.parse_number(mark) for mark in self.missing if mark not in cell.MISSING)
+        codes = [code for code in marks if code is not None]
+        return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
+
+    def also_missing(self, codes: list[float]) -> "ColumnType":
+        return replace(self, missing=(*self.missing, *map(cell.as_text, codes)))
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "ColumnType":
+        return replace(cls(**saved), missing=tuple(saved["missing"]))
+
+
+@dataclass(frozen=True)
+class Categories:
+    codes: np.ndarray  # int32 [rows]: a position in `values`, or -1 where missing
+    values: list[str]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> "Categories":
+        return Categories(self.codes[rows], self.values)
+
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+
+
+# Numbers and dates (seconds since 1970) are float64, with NaN where missing.
+Column = np.ndarray | Categories
+
+
+def as_numbers(column: Column) -> np.ndarray:
+    """Any column as floats that are equal where its values are, and NaN where it is missing."""
+    if isinstance(column, Categories):
+        return np.where(column.codes < 0, np.nan, column.codes)
+    return column
+
+
+@dataclass
+class Tally:
+    """How many cells had some fault, with the first few of them."""
+
+    count: int = 0
+    examples: list[str] = field(default_factory=list)
+
+    def add(self, count: int, examples: list[str]) -> None:
+        self.count += count
+        self.examples = list(dict.fromkeys(self.examples + examples[:EXAMPLES]))[:EXAMPLES]
+
+    def __str__(self) -> str:
+        quoted = listing(f"'{cell.clean(text)[:40]}'" for text in self.examples)
+        return f"{counted(self.count, 'cell')} ({quoted})"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def read_numbers(cells: Cells, type_: ColumnType, unreadable: Tally) -> np.ndarray:
+    """A numeric or date column. Words and infinities become NaN, and are added to `unreadable`."""
+    if isinstance(cells, list):
+        numbers, rest = np.full(len(cells), np.nan), np.arange(len(cells))
+    else:
+        numbers, rest = _read_plain(cells, type_)
+        cells = cells.take(rest)
+    if len(rest):
+        codes, texts = _distinct(cells)
+        parsed = [type_.parse(text) for text in texts]
+        faulty = np.array([value is None or math.isinf(value) for value in parsed])
+        numbers[rest] = np.where(faulty, np.nan, np.array(parsed, dtype=float))[codes]
+        unreadable.add(int(faulty[codes].sum()), [texts[i] for i in np.flatnonzero(faulty)])
+    return type_.without_codes(numbers)
+
+
+def read_categories(cells: Cells, type_: ColumnType) -> Categories:
+    """Spellings of one category are merged, under the most frequent of them."""
+    codes, texts = _distinct(cells)
+    if len(texts) > MOST_SPELLINGS:
+        blank = [i for i, text in enumerate(texts) if not text or text in type_.missing]
+        return Categories(np.where(np.isin(codes, blank), np.int32(-1), codes), texts)
+    # The usual marks count only as they are spelt: 'Na' is sodium. The user's own forgive case.
+    marks = {cell.category_key(mark) for mark in type_.missing if mark not in cell.MISSING}
+    spellings: dict[str, Counter[str]] = {}
+    keys: list[str | None] = []
+    for text, count in zip(map(cell.clean, texts), np.bincount(codes).tolist(), strict=True):
+        key = cell.category_key(text, type_.match_case)
+        missing = not text or text in type_.missing or key.casefold() in marks
+        keys.append(None if missing else key)
+        if not missing:
+            spellings.setdefault(key, Counter())[text] += count
+    position: dict[str | None, int] = {key: i for i, key in enumerate(spellings)}
+    merged = np.array([position.get(key, -1) for key in keys], dtype=np.int32)
+    return Categories(merged[codes], [seen.most_common(1)[0][0] for seen in spellings.values()])
+
+
+def read_column(cells: Cells, type_: ColumnType, unreadable: Tally) -> Column:
+    if type_.kind == "categorical":
+        return read_categories(cells, type_)
+    return read_numbers(cells, type_, unreadable)
+
+
+def trimmed(cells: Cells) -> Cells:
+    """An Arrow column of any type as one array of text, without padding or nulls."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    text = pc.utf8_trim_whitespace(cells.cast(pa.large_string()).fill_null(""))
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+
+
+def _distinct(cells: Cells) -> tuple[np.ndarray, list[str]]:
+    """The distinct texts, and for each cell its position among them."""
+    if isinstance(cells, list):
+        position: dict[str, int] = {}
+        codes = [position.setdefault(text, len(position)) for text in cells]
+        return np.array(codes, dtype=np.int32), list(position)
+    encoded = trimmed(cells).dictionary_encode()
+    return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+
+
+def _read_plain(cells: Cells, type_: ColumnType) -> tuple[np.ndarray, np.ndarray]:
+    """The values that Arrow can convert, and the positions of the cells that it cannot."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if type_.kind == "date":
+        text = trimmed(cells)
+        plain = pc.match_substring_regex(text, r"^(19|20)\d\d-\d\d-\d\d([T ][\d:.]{5,15})?$")
+        values = pa.nulls(len(text), pa.float64())
+        with contextlib.suppress(pa.ArrowInvalid):
+            stamps = pc.if_else(plain, text, None).cast(pa.timestamp("us")).cast(pa.int64())
+            values = pc.divide(stamps.cast(pa.float64(), safe=False), 1e6)
+    elif pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+        values = cells.cast(pa.float64(), safe=False)
+    else:
+        values = _cast_plain_numbers(cells, type_.decimal)
+    numbers = np.array(values.to_numpy(zero_copy_only=False))
+    return numbers, np.flatnonzero(~np.isfinite(numbers))
+
+
+def _cast_plain_numbers(cells: Cells, decimal: str) -> Cells:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if decimal == "." and cells.type == pa.string():
+        with contextlib.suppress(pa.ArrowInvalid):
+            filled = pc.not_equal(cells, "")
+            whole = cells if pc.all(filled).as_py() else pc.if_else(filled, cells, None)
+            whole[:200].cast(pa.float64())  # a cast that fails is slow, so try a little first
+            return whole.cast(pa.float64())
+    text = trimmed(cells)
+    plain = pc.match_substring_regex(text, rf"^-?\d+([{decimal}]\d+)?([eE][-+]?\d+)?$")
+    return pc.replace_substring(pc.if_else(plain, text, None), ",", ".").cast(pa.float64())
+
+
+def negative_codes(numbers: np.ndarray, kept: tuple[str, ...]) -> list[float]:
+    """Much-repeated negative numbers far below all others, such as -999: marks for 'missing'."""
+    if not (numbers <= -9).any():
+        return []
+    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    repeated = (counts >= max(3, len(numbers) / 1000)) & (values <= -9) & (values % 1 == 0)
+    for many in (3, 2, 1):
+        rest = values[many:]
+        if len(rest) < 2 or not repeated[:many].all():
+            continue
+        gap = rest[0] - values[many - 1]
+        spread = np.subtract(*np.quantile(rest, [0.75, 0.25]))
+        if gap > 5 * np.median(np.diff(rest)) and (rest[0] >= 0 or gap > 2 * spread):
+            real = [cell.parse_number(text) for text in kept]
+            return [code for code in values[:many].tolist() if code not in real]
+    return []
+
+
+def code_warning(name: str, codes: list[float]) -> str:
+    shown = ",".join(f"{code:.0f}" for code in codes)
+    return f"'{name}': {shown} is read as missing. If it is real: dataset.not_missing=[{shown}]."

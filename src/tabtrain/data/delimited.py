@@ -1,0 +1,266 @@
+"""Delimited text and ARFF. Arrow parses the regular stretches, and `csv` every other line."""
+
+import bz2
+import contextlib
+import csv
+import gzip
+import io
+import itertools
+import lzma
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import charset_normalizer
+import pyarrow as pa
+import pyarrow.csv
+
+from tabtrain.config.dataset import SEPARATORS, DatasetConfig
+from tabtrain.data import arff
+from tabtrain.data import cells as cell
+from tabtrain.data.layout import FOOTER_ROWS, HEAD_ROWS, Header, Layout, Row, find_header, is_empty
+from tabtrain.data.table import MAX_CELL_LENGTH, Table, check_unpacked_size, gather, header_notes
+from tabtrain.errors import UserError, listing
+
+BLOCK_CHARACTERS = 4_000_000
+MAX_LINE_LENGTH = 5_000_000
+# Fewer candidates mean fewer wrong guesses. dataset.encoding takes any other.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+ENCODINGS += ["gb18030", "big5", "cp932", "cp949"]
+
+
+def open_text(path: Path, config: DatasetConfig, known: Sequence[str], saved: Layout) -> Table:
+    size, excerpt = _scan(path)
+    encoding = config.encoding or _find_encoding(excerpt, saved.encoding)
+    with _text(path, encoding) as stream:
+        wanted = HEAD_ROWS + (config.header or 0)
+        top = list(itertools.islice(_lines(stream), wanted))
+        while len(top) < 100_000 and sum(line[:1] not in "#%@\n" for line in top) < HEAD_ROWS / 2:
+            more = list(itertools.islice(_lines(stream), len(top)))  # past a long preamble
+            if not more:
+                break
+            top += more
+    skipped: dict[int, str] = {}
+
+    if header := arff.find_header(top):
+
+        def arff_chunks() -> Iterator[pa.Table]:
+            with _text(path, encoding) as stream:
+                yield from gather(arff.rows(_lines(stream), header), header, skipped)
+
+        return Table(Layout("ARFF", header.names, encoding=encoding), arff_chunks, size)
+
+    separator = config.delimiter or _find_separator(top, saved.separator)
+    head = _head(top, separator)
+    found = find_header(head, config, known)
+
+    def chunks() -> Iterator[pa.Table]:
+        with _text(path, encoding) as stream:
+            yield from gather(_pieces(stream, separator, found), found, skipped)
+
+    layout = Layout("text", found.names, found.row is not None, separator, encoding)
+    return Table(layout, chunks, size, header_notes(found, head), skipped)
+
+
+def _bytes(path: Path) -> Any:
+    with path.open("rb") as stream:
+        start = stream.read(10)
+    if start.startswith(b"PK\x03\x04"):
+        with zipfile.ZipFile(path) as archive:
+            files = [n for n in archive.namelist() if not re.search(r"/$|^__MACOSX|(^|/)\.", n)]
+            if len(files) != 1:
+                raise UserError(f"The archive holds {listing(files)}. Unpack the table first.")
+            return archive.open(files[0])
+    for magic, module in ((rb"\x1f\x8b", gzip), (rb"BZh\d1AY", bz2), (rb"\xfd7zXZ", lzma)):
+        if re.match(magic, start):
+            return module.open(path)
+    return path.open("rb")
+
+
+def _scan(path: Path) -> tuple[int, bytes]:
+    """The unpacked size, and the bytes that tell the encoding: ASCII lines say nothing of it."""
+    size, excerpt = 0, b""
+    with _bytes(path) as stream:
+        while block := stream.read(1 << 20):
+            if not size and block.count(0) > len(block) / 20:
+                excerpt = block[: 1 << 16]  # UTF-16 or 32, which cannot be cut at a line end
+            elif len(excerpt) < 1 << 16 and b"\0\n" not in excerpt and b"\n\0" not in excerpt:
+                block += stream.readline(MAX_LINE_LENGTH)
+                if not block.isascii():
+                    lines = block.splitlines(keepends=True)
+                    excerpt += b"".join(line for line in lines if not line.isascii())
+            size += len(block)
+            check_unpacked_size(size)
+    return size, excerpt
+
+
+def _find_encoding(excerpt: bytes, saved: str | None) -> str:
+    matches = charset_normalizer.from_bytes(
+        excerpt, cp_isolation=[*ENCODINGS, saved or "utf_8"], threshold=1.0, enable_fallback=False
+    )
+    if not matches:
+        raise UserError("The file is not text in a known encoding. If it is, set dataset.encoding.")
+    return matches[0].encoding
+
+
+@contextlib.contextmanager
+def _text(path: Path, encoding: str) -> Iterator[IO[str]]:
+    try:
+        with io.TextIOWrapper(_bytes(path), encoding) as stream:
+            yield stream
+    except UnicodeError:
+        raise UserError(
+            f"The file is not all {encoding} text. Save it as UTF-8, or set dataset.encoding."
+        ) from None
+
+
+def _lines(stream: IO[str]) -> Iterator[str]:
+    while line := stream.readline(MAX_LINE_LENGTH):
+        if len(line) == MAX_LINE_LENGTH:
+            raise UserError(f"A line is longer than the limit, {MAX_LINE_LENGTH:,} characters.")
+        yield line.removeprefix("\ufeff")
+
+
+def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _head(top: list[str], separator: str) -> list[Row]:
+    # A comment may hold a lone quote, which must not swallow the header.
+    reader = _reader((_unquote_comment(line) for line in top), separator)
+    rows, line = [], 1
+    with contextlib.suppress(csv.Error):  # reading the data names the line
+        for cells in reader:
+            rows.append(Row(line, cells))
+            line = reader.line_num + 1
+    if not rows and top:
+        raise _unreadable(1)
+    return rows
+
+
+def _unquote_comment(line: str) -> str:
+    return line.replace('"', "") if line.startswith("# ") and line.count('"') % 2 else line
+
+
+def _find_separator(top: list[str], saved: str | None) -> str:
+    """The one that gives most rows one length, and leaves fewest other separators in the cells."""
+    if top and (declared := re.fullmatch(r'"?sep=(.)"?\s*', top[0])):
+        return declared[1]
+    top = [line for line in top if not line.startswith("#")] or top
+
+    def merit(separator: str) -> float:
+        try:
+            rows = [row.cells for row in _head(top, separator) if any(row.cells)]
+        except UserError:
+            return 0
+        lengths = Counter(len(cells) for cells in reversed(rows) if len(cells) > 1)
+        if not lengths or lengths.total() < len(rows) / 3:
+            return 0
+        length, count = lengths.most_common(1)[0]
+        texts = [t for cells in rows if len(cells) == length for t in cells[:30] if not is_empty(t)]
+        whole = sum(map(_is_one_cell, texts[-300:])) / len(texts[-300:] or [0])
+        # Any prose splits at spaces, so they must do clearly better than the others.
+        return (count / len(rows) + whole) * (0.8 if separator == " " else 1)
+
+    return max(dict.fromkeys([saved or ",", *SEPARATORS.values()]), key=merit)
+
+
+def _is_one_cell(text: str) -> bool:
+    if not re.search(r'[,;\t|"]|^\d+ +-?\d+$', text):
+        return True
+    number = cell.split_number(text)
+    return bool(number and cell.decimal_marks(number[1]))
+
+
+def _pieces(stream: IO[str], separator: str, header: Header) -> Iterator[Row | pa.Table]:
+    line = header.data_line
+    first_line = ""
+    for number, text in enumerate(itertools.islice(_lines(stream), line - 1), 1):
+        if header.row and number == header.row.line:
+            first_line = text.strip()
+    width = len(header.names)
+    while block := stream.read(max(BLOCK_CHARACTERS, 16_000 * min(width, 4000))):
+        block += next(_lines(stream), "")
+        # A block's last lines go one by one: they may be the footer, or end inside a quote.
+        bulk, *last = block.rsplit("\n", FOOTER_ROWS + 10)
+        if last and (table := _parse_bulk(bulk, separator, header.names, first_line)):
+            yield table
+            line += len(table)
+            block = block[len(bulk) + 1 :]
+        lines = io.StringIO(block, newline="\n").readlines()
+        line += yield from _rows(lines, _lines(stream), line, separator, width)
+
+
+def _parse_bulk(text: str, separator: str, names: list[str], header_line: str) -> pa.Table | None:
+    """Lines that are each one full row, or None if any of them needs a closer look."""
+    data = text.encode(errors="replace")
+    first, last = text[: max(0, text.find("\n"))], text[text.rfind("\n") + 1 :]
+    if not separator.isascii() or (header_line and header_line in text) or last.count('"') % 2:
+        return None
+    unusual = ("  ", "\t", " \n", "\n ") if separator == " " else (f'{separator} "', '\n "', '  "')
+    if (separator == " " or '"' in text) and any(mark in f"\n{text}\n" for mark in unusual):
+        return None
+    if re.search(rb'\n[\s,;|"]*\n', b"\n" + data + b"\n"):
+        return None
+    try:
+        numbered = [str(i) for i in range(len(next(_reader([first], separator))))]
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data + b"\n"),
+            pyarrow.csv.ReadOptions(
+                column_names=numbered, block_size=len(data) + 2, use_threads=False
+            ),
+            pyarrow.csv.ParseOptions(delimiter=separator),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(numbered, pa.string())),
+        )
+    except (pa.ArrowInvalid, csv.Error, ValueError):
+        return None
+    beyond = (value for column in table.columns[len(names) :] for value in column.unique())
+    if len(table) != data.count(b"\n") + 1 or len(numbered) < len(names):
+        return None
+    if not all(is_empty(value.as_py()) for value in beyond):
+        return None
+    return pa.table(table.columns[: len(names)], names)
+
+
+def _rows(lines: list[str], more: Iterator[str], start: int, separator: str, width: int) -> Any:
+    """Yield the rows of `lines`, reading on if the last is unfinished. Return the lines used."""
+
+    def source() -> Iterator[str]:
+        yield from map(_unquote_comment, lines[:])
+        for line in more:
+            lines.append(line)
+            yield line
+
+    reader, used = _reader(source(), separator), 0
+    while used < len(lines):
+        try:
+            cells = next(reader)
+            if reader.line_num > used + 1 or (reader.line_num == len(lines) and '"' in lines[-1]):
+                _check_quotes(lines[used : reader.line_num], separator, width)
+        except csv.Error:
+            raise _unreadable(start + used) from None
+        yield Row(start + used, cells)
+        used = reader.line_num
+    return used
+
+
+def _check_quotes(lines: list[str], separator: str, width: int) -> None:
+    """Raise csv.Error unless the quotes of a row that spans these lines are really its own."""
+    if len(lines) > 1 or lines[0].count('"') % 2:
+        list(_reader((re.sub(r'" +(?=[,;\t|\n])', '"', line) for line in lines), separator, True))
+    # Two stray quotes close each other, and what lies between them then looks like whole rows.
+    whole_rows = all(line.count(separator) == width - 1 for line in lines)
+    if whole_rows and len(lines) > (1 if width > 3 else 2):
+        raise csv.Error
+
+
+def _unreadable(line: int) -> UserError:
+    return UserError(
+        f"Line {line:,} has a double quote that never closes, or a cell of over "
+        f'{MAX_CELL_LENGTH:,} characters. Close or remove the quote; inside quotes, write "" for ".'
+    )
