@@ -1,0 +1,93 @@
+"""Whether one model is really better than another, judged on the same rows."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from tabtrain.evaluation.intervals import Groups
+from tabtrain.evaluation.metrics import METRICS
+from tabtrain.evaluation.scores import Scored, estimates
+
+ALPHA = 0.05
+BETTER, WORSE, TIED = "better", "worse", "not distinguishable"
+# A paired test sees the luck of the rows scored, but not that of the rows trained on, which the
+# folds share. Its variance is raised to allow for them, as Nadeau and Bengio (2003) do.
+TRAINING_LUCK = 1.5
+# One seed shows no spread, so a seed's luck is assumed to be this share of the score's own
+# standard error. The assumption fades as seeds are added and show the real spread.
+SEED_LUCK = 0.4
+
+
+class Evidence(NamedTuple):
+    """One run's metric as a cost, so that lower is always better."""
+
+    cost: float
+    totals: np.ndarray  # [groups], each group's influence on the cost
+
+
+def evidence(scored: Scored, metric: str, positive: int | None) -> Evidence | None:
+    (estimate,) = estimates(scored, [metric], positive)
+    if estimate is None:
+        return None
+    sign = 1 if METRICS[metric].lower_is_better else -1
+    return Evidence(sign * estimate.value, sign * Groups(scored.groups).totals(estimate.influence))
+
+
+class _Mean:
+    """A setting's mean over its seeds."""
+
+    def __init__(self, seeds: Sequence[Evidence]) -> None:
+        costs = [seed.cost for seed in seeds]
+        self.seeds, self.cost = len(seeds), sum(costs) / len(seeds)
+        self.totals = sum((seed.totals for seed in seeds[1:]), seeds[0].totals) / self.seeds
+        self.seen = float(np.var(costs, ddof=1)) / self.seeds if self.seeds > 1 else 0.0
+        self.assumed = (SEED_LUCK / self.seeds) ** 2 * float(self.totals @ self.totals)
+
+
+def _p_value(one: _Mean, other: _Mean) -> float:
+    """Two-sided, for equal costs: Welch's test, with the variance of rows and of seeds."""
+    units, gap = len(one.totals), abs(one.cost - other.cost)
+    if units < 2 or not gap:
+        return 1.0
+    differences = one.totals - other.totals
+    rows = TRAINING_LUCK * float(differences @ differences) * units / (units - 1)
+    variance = rows + one.seen + other.seen + one.assumed + other.assumed
+    if not variance:
+        return 0.0
+    estimated = [(rows, units), (one.seen, one.seeds), (other.seen, other.seeds)]
+    doubt = sum((part / variance) ** 2 / (count - 1) for part, count in estimated if part)
+    return float(2 * special.stdtr(1 / max(doubt, 1 / units), -gap / math.sqrt(variance)))
+
+
+def judge(one: Evidence, other: Evidence) -> str:
+    """The verdict on `one` against a rival that was named beforehand."""
+    if _p_value(_Mean([one]), _Mean([other])) >= ALPHA:
+        return TIED
+    return BETTER if one.cost < other.cost else WORSE
+
+
+def against_best(ranked: Sequence[Sequence[Evidence]]) -> list[tuple[float, str]]:
+    """The corrected p-value and verdict of each setting after the first, from each one's seeds.
+
+    The best was picked after looking, so any pair could have been the one tested. Holm's step-down
+    correction therefore counts every pair among the settings not yet found worse.
+    """
+    best = _Mean(ranked[0])
+
+    def p_value(seeds: Sequence[Evidence]) -> float:
+        p = _p_value(best, _Mean(seeds))
+        # An erratic setting cannot hide behind its spread when even its luckiest seed loses.
+        luckiest = min(seeds, key=lambda seed: seed.cost)
+        if len(seeds) > 1 and luckiest.cost > best.cost:
+            p = min(p, _p_value(best, _Mean([luckiest])))
+        return p
+
+    raw = np.array([p_value(seeds) for seeds in ranked[1:]])
+    order = np.argsort(raw, kind="stable")
+    left = len(ranked) - np.arange(len(raw))
+    corrected = np.empty(len(raw))
+    corrected[order] = np.maximum.accumulate(np.minimum(raw[order] * left * (left - 1) / 2, 1))
+    return [(p, WORSE if p < ALPHA else TIED) for p in corrected.tolist()]
