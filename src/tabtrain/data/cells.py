@@ -14,6 +14,9 @@ NO_VALUE = {mark.casefold() for mark in MISSING} | {"", ".", "-", "--", "–", "
 FORMULA = r"['\s]*[=+\-@]"
 # 1,234 and 1.234: a decimal or a thousand, depending on who wrote it.
 AMBIGUOUS = r"[1-9]\d{0,2}[.,]\d{3}"
+# Dates that look like numbers: a spreadsheet's count of days, and 20240131.
+SERIAL_DATE = r"[1-5]\d{4}([.,]\d+)?"
+COMPACT_DATE = r"(19|20)\d\d[01]\d[0-3]\d"
 
 _ESCAPED = re.compile(f"^'(?={FORMULA})")
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u200e\u200f\ufeff]")
@@ -51,7 +54,9 @@ _MONTHS = {
 }
 _PLAIN_PUNCTUATION = str.maketrans("−–’", "--'")
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
+_SPREADSHEET_EPOCH = 25_569  # 1 January 1970, as a spreadsheet numbers it
 DAY = 86_400
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 
 def clean(text: str) -> str:
@@ -77,6 +82,11 @@ def category_key(text: str, match_case: bool = False) -> str:
 def name_key(name: str) -> str:
     """What the spellings of one column name share: 'max_rate', 'Max Rate', 'maxRate'."""
     return re.sub(r"[\s_-]", "", _plain(name)).casefold()
+
+
+def name_words(name: str) -> str:
+    """'patientID' and 'Patient_id' as 'patient id'."""
+    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
 def is_blank(text: str) -> bool:
@@ -139,9 +149,18 @@ def parse_clock(text: str) -> float | None:
     return hours * 3600 + minutes * 60 + seconds if minutes < 60 and seconds < 61 else None
 
 
+def is_date(text: str) -> bool:
+    return any(parse_date(text, order) is not None for order in DATE_ORDERS)
+
+
 def parse_date(text: str, order: str | None) -> float | None:
     """Seconds since 1970, in UTC. `order` decides 01/02/03; without it such a date is None."""
-    if not (match := _DATE.fullmatch(_plain(text).lower())):
+    text = _plain(text).lower()
+    if re.fullmatch(SERIAL_DATE, text):
+        return round((float(text.replace(",", ".")) - _SPREADSHEET_EPOCH) * DAY)
+    if re.fullmatch(COMPACT_DATE, text):
+        text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
+    if not (match := _DATE.fullmatch(text)):
         return None
     first, mark, second, third, clock, sign, hours, minutes = match.groups()
     if third is None:  # a month alone: 2024-01, 01/2024, Jan 2024

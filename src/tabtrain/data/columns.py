@@ -7,6 +7,7 @@ all else goes through `cells.py`, once per distinct text. Arrow is imported only
 import contextlib
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -51,8 +52,20 @@ class ColumnType:
         codes = [code for code in marks if code is not None]
         return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
 
-    def also_missing(self, codes: list[float]) -> "ColumnType":
-        return replace(self, missing=(*self.missing, *map(cell.as_text, codes)))
+    def also_missing(self, marks: Iterable[object]) -> "ColumnType":
+        return replace(self, missing=(*self.missing, *map(cell.as_text, marks)))
+
+    def show(self, value: float) -> str:
+        """A number, date or time as a person would type it."""
+        if self.kind == "date":
+            return str(np.datetime64(int(value), "s")).removesuffix("T00:00:00").replace("T", " ")
+        if self.clock:
+            return f"{value // 3600:02.0f}:{value // 60 % 60:02.0f}:{value % 60:02.0f}"
+        return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.5g}"
+
+    @property
+    def unreadable(self) -> str:
+        return f"not a {'date' if self.kind == 'date' else 'finite number'}, so read as missing"
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "ColumnType":
@@ -98,7 +111,7 @@ class Tally:
 
     def __str__(self) -> str:
         quoted = listing(f"'{cell.clean(text)[:40]}'" for text in self.examples)
-        return f"{counted(self.count, 'cell')} ({quoted})"
+        return counted(self.count, "cell") + (f" ({quoted})" if quoted else "")
 
 
 def counted(count: int, noun: str) -> str:
@@ -220,6 +233,6 @@ def negative_codes(numbers: np.ndarray, kept: tuple[str, ...]) -> list[float]:
     return []
 
 
-def code_warning(name: str, codes: list[float]) -> str:
-    shown = ",".join(f"{code:.0f}" for code in codes)
-    return f"'{name}': {shown} is read as missing. If it is real: dataset.not_missing=[{shown}]."
+def code_warning(names: list[str], codes: Iterable[float]) -> str:
+    where, shown = listing(f"'{name}'" for name in names), ",".join(map(cell.as_text, codes))
+    return f"{shown} is read as missing in {where}. If it is real: dataset.not_missing=[{shown}]."

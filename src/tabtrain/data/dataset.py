@@ -102,8 +102,7 @@ def load_dataset(config: DatasetConfig, stop_at_leak: bool = True) -> Dataset:
         if name in doubts:
             raise UserError(doubts[name])
         if unreadable[name].count:
-            what = "a date" if guesses[name].type.kind == "date" else "a finite number"
-            warnings.append(f"'{name}': not {what}, so read as missing: {unreadable[name]}.")
+            warnings.append(f"'{name}': {guesses[name].type.unreadable}: {unreadable[name]}.")
 
     exact, near = find_leaks({n: columns[n] for n in used}, target, y, originals, groups)
     leaks = [] if config.features else exact
@@ -202,7 +201,9 @@ def _guess_types(
 ) -> dict[str, Guess]:
     target = str(config.target)
     numeric = {*config.numeric, *([target] if config.task == "regression" else [])}
-    types = {name: infer_type(cells, config, name in numeric) for name, cells in sample.items()}
+    types = {
+        name: infer_type(name, cells, config, name in numeric) for name, cells in sample.items()
+    }
     guesses = settle_notation(sample, types, layout, config)
     for name, cells in sample.items():
         type_ = guesses[name].type

@@ -28,8 +28,11 @@ from tabtrain.errors import UserError, listing
 BLOCK_CHARACTERS = 4_000_000
 MAX_LINE_LENGTH = 5_000_000
 # Fewer candidates mean fewer wrong guesses. dataset.encoding takes any other.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
-ENCODINGS += ["gb18030", "big5", "cp932", "cp949"]
+# Tables hold few words, so encodings often tie: each has a head start for being common, and bytes
+# that are valid UTF-8 are never anything else.
+ENCODINGS = {"utf_8": 100, "cp1252": 0.02, "gb18030": 0.001, "cp1250": 0, "cp1251": 0}
+ENCODINGS |= {"big5": 0, "cp932": 0, "cp949": 0, "utf_16": 0}
+WIDE_ENCODINGS = {"utf_16": 0, "utf_32": 0, "utf_16_le": 0.001, "utf_16_be": 0}
 
 
 def open_text(path: Path, config: DatasetConfig, known: Sequence[str], saved: Layout) -> Table:
@@ -85,9 +88,9 @@ def _scan(path: Path) -> tuple[int, bytes]:
     size, excerpt = 0, b""
     with _bytes(path) as stream:
         while block := stream.read(1 << 20):
-            if not size and block.count(0) > len(block) / 20:
-                excerpt = block[: 1 << 16]  # UTF-16 or 32, which cannot be cut at a line end
-            elif len(excerpt) < 1 << 16 and b"\0\n" not in excerpt and b"\n\0" not in excerpt:
+            if not size and _is_wide(block):
+                excerpt = block[: 1 << 16]  # these cannot be cut at a line end
+            elif len(excerpt) < 1 << 16:
                 block += stream.readline(MAX_LINE_LENGTH)
                 if not block.isascii():
                     lines = block.splitlines(keepends=True)
@@ -97,13 +100,19 @@ def _scan(path: Path) -> tuple[int, bytes]:
     return size, excerpt
 
 
+def _is_wide(data: bytes) -> bool:
+    return data.count(0) > len(data) / 5
+
+
 def _find_encoding(excerpt: bytes, saved: str | None) -> str:
-    matches = charset_normalizer.from_bytes(
-        excerpt, cp_isolation=[*ENCODINGS, saved or "utf_8"], threshold=1.0, enable_fallback=False
-    )
+    start = WIDE_ENCODINGS if _is_wide(excerpt) else ENCODINGS
+    if saved and not saved.lower().startswith("utf"):
+        start = start | {saved: 0.1}
+    matches = charset_normalizer.from_bytes(excerpt, cp_isolation=list(start), threshold=100)
     if not matches:
         raise UserError("The file is not text in a known encoding. If it is, set dataset.encoding.")
-    return matches[0].encoding
+    scores = {n: m.chaos - start.get(n, 0) for m in matches for n in m.could_be_from_charset}
+    return min(scores, key=scores.__getitem__)
 
 
 @contextlib.contextmanager

@@ -26,18 +26,20 @@ WILD = 20
 class Encoder:
     columns: tuple[Feature, ...]
     layout: Layout  # of the training file: it breaks ties when another file is read
+    target_name: str  # tells which column a file without header or labels lacks
     # What only the training rows could tell. Show these beside the Dataset's own.
     left_out: dict[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
 
     @classmethod
     def fit(cls, dataset: "Dataset", rows: np.ndarray) -> "Encoder":
-        features, left_out, warnings, wild = [], {}, [], []
+        features, left_out, wild = [], {}, []
+        coded: dict[tuple[float, ...], list[str]] = {}
         for name in dataset.features:
             column, type_ = dataset.columns[name][rows], dataset.types[name]
             numeric = isinstance(column, np.ndarray) and type_.kind == "numeric"
             if numeric and (codes := negative_codes(np.asarray(column), dataset.not_missing)):
-                warnings.append(code_warning(name, codes))
+                coded.setdefault(tuple(codes), []).append(name)
                 type_ = type_.also_missing(codes)
                 column = type_.without_codes(np.asarray(column))
             about = dataset.help.get(name, ColumnHelp())
@@ -49,11 +51,12 @@ class Encoder:
             features.append(feature)
             if numeric and (value := _wildest(feature, np.asarray(column))):
                 wild.append(f"'{name}' has {value}")
+        warnings = [code_warning(names, codes) for codes, names in coded.items()]
         if wild:
-            warnings.append(f"Values far out of range, used as they are: {listing(wild)}.")
+            warnings.append(f"Values far out of range, used as they are: {_first_few(wild)}.")
         if not features:
             raise UserError(f"No column varies in the training rows: {listing(left_out)}.")
-        return cls(tuple(features), dataset.layout, left_out, tuple(warnings))
+        return cls(tuple(features), dataset.layout, dataset.target.name, left_out, tuple(warnings))
 
     @property
     def features(self) -> dict[str, str]:
@@ -111,11 +114,20 @@ class Encoder:
 
     def to_json(self) -> dict[str, Any]:
         # Not the warnings: they quote values.
-        return {"columns": list(map(asdict, self.columns)), "layout": asdict(self.layout)}
+        return {
+            "columns": list(map(asdict, self.columns)),
+            "layout": asdict(self.layout),
+            "target_name": self.target_name,
+        }
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Encoder":
-        return cls(tuple(map(Feature.from_json, saved["columns"])), Layout(**saved["layout"]))
+        columns = tuple(map(Feature.from_json, saved["columns"]))
+        return cls(columns, Layout(**saved["layout"]), saved["target_name"])
+
+
+def _first_few(texts: list[str]) -> str:
+    return ", ".join(texts[:3]) + (f" and {len(texts) - 3} more columns" if texts[3:] else "")
 
 
 def _wildest(feature: Feature, column: np.ndarray) -> str | None:
@@ -125,5 +137,5 @@ def _wildest(feature: Feature, column: np.ndarray) -> str | None:
     if abs(value) > LARGEST:
         return f"{value:.3g} (cut to {LARGEST:.2g})"
     if max(low - value, value - high) > WILD * (high - low):
-        return f"{value:,.6g} (usually {low:,.4g} to {high:,.4g})"
+        return f"{feature.type.show(value)} (usually {feature.usual_range()})"
     return None

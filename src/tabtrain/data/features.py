@@ -108,6 +108,9 @@ class Feature:
         """Which rows hold a value far outside the bulk of the training values."""
         return (column < self.plausible[0]) | (column > self.plausible[1])
 
+    def usual_range(self) -> str:
+        return " to ".join(map(self.type.show, self.usual))
+
     def _key(self, category: str) -> str:
         return category_key(category, self.type.match_case)
 

@@ -107,6 +107,15 @@ def numbers_or_text(array: Any) -> Any:
     return pa.array(map(cell.as_text, array.to_pylist()), pa.string())
 
 
+def from_series(series: Any) -> Any:
+    """A pandas column as one that a Table holds."""
+    try:
+        return numbers_or_text(pa.array(series, from_pandas=True))
+    except (pa.ArrowException, OverflowError):  # text and numbers in one column
+        values = series.astype(object).where(series.notna(), None)
+        return pa.array(map(cell.as_text, values), pa.string())
+
+
 def _is_workbook(path: Path) -> bool:
     """Whether a zip archive is a workbook. One that could not be held in memory is refused."""
     with zipfile.ZipFile(path) as archive:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from tabtrain.data.cells import name_words
 from tabtrain.data.columns import Categories, Column, as_numbers, counted
 
 IDENTIFIER, COUNTER, FREE_TEXT = "identifier", "row counter", "free text"
@@ -22,12 +23,8 @@ _MAYBE_ID = re.compile(
 ROWS_JUDGED = 100_000
 
 
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
-
-
 def is_named_as_id(name: str) -> bool:
-    return bool(_ID.fullmatch(_words(name)))
+    return bool(_ID.fullmatch(name_words(name)))
 
 
 def role(name: str, column: Column, is_date: bool) -> str | None:
@@ -40,7 +37,7 @@ def role(name: str, column: Column, is_date: bool) -> str | None:
         return CONSTANT if len(values) == len(numbers) else None
     if is_date or (values[:100] % 1).any() or (values % 1).any():
         return None
-    words = _words(name)
+    words = name_words(name)
     named = any(pattern.fullmatch(words) for pattern in (_PERSON, _ID, _MAYBE_ID))
     is_text = isinstance(column, Categories)
     if not named and not is_text and np.ptp(values) < len(values) / 4:

@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 
 from tabtrain.config.dataset import DatasetConfig
 from tabtrain.data import cells as cell
+from tabtrain.data.cells import DATE_ORDERS
 from tabtrain.data.columns import Cells, ColumnType, trimmed
 from tabtrain.data.layout import Layout
 
-DATE_ORDERS = ("dmy", "mdy", "ymd")
 MOST_TEXTS_JUDGED = 2_000
 FEW_LEVELS = 10
 
@@ -31,12 +31,19 @@ def filled(cells: Cells) -> Cells:
     return text.filter(pc.not_equal(text, ""))
 
 
-def infer_type(cells: Cells, config: DatasetConfig, numeric: bool = False) -> ColumnType:
+def infer_type(name: str, cells: Cells, config: DatasetConfig, numeric: bool = False) -> ColumnType:
     """A column's kind and marks. `settle_notation` then finds decimal marks and date orders."""
     own = tuple(config.missing or ())
     text = filled(cells)
     text = text.filter(pc.invert(pc.is_in(text, pa.array(cell.MISSING + own, text.type))))
     numbers = ColumnType("numeric", own)
+    numbered_dates = f"^({cell.SERIAL_DATE}|{cell.COMPACT_DATE})$"
+    if (
+        not numeric
+        and "date" in cell.name_words(name).split()
+        and _count(text, numbered_dates) > 0.8 * len(text)
+    ):
+        return ColumnType("date", own)
     if not numeric and _is_code(text):
         return categorical_type(cells, config)
     if _count(text, r"^-?\d+([.,]\d+)?([eE][-+]?\d+)?$") == len(text):
@@ -51,7 +58,7 @@ def infer_type(cells: Cells, config: DatasetConfig, numeric: bool = False) -> Co
     def share(holds: Callable[[str], object]) -> float:
         return sum(n for value, n in counts.items() if holds(value)) / max(1, counts.total())
 
-    if not numeric and share(_date_orders) >= 0.8:
+    if not numeric and share(_is_date) >= 0.8:
         return ColumnType("date", own)
     if share(lambda value: cell.parse_clock(value) is not None) >= 0.8:
         return replace(numbers, clock=True)
@@ -97,8 +104,8 @@ def _is_code(text: Cells) -> bool:
     return _count(text, rf"^\d{{{width},}}$") > 0.8 * len(text)
 
 
-def _date_orders(text: str) -> list[str]:
-    return [order for order in DATE_ORDERS if cell.parse_date(text, order) is not None]
+def _is_date(text: str) -> bool:
+    return cell.is_date(text) and cell.parse_number(text) is None
 
 
 def settle_notation(

@@ -115,9 +115,9 @@ def unique_names(names: Iterable[str]) -> list[str]:
 def _is_value(text: str) -> bool:
     """Whether a cell is a number, a time or a date."""
     number = cell.split_number(text)
-    if (number and not number[3]) or cell.parse_clock(text) is not None:
-        return True
-    return any(cell.parse_date(text, order) is not None for order in ("dmy", "mdy"))
+    return (
+        bool(number and not number[3]) or cell.parse_clock(text) is not None or cell.is_date(text)
+    )
 
 
 class _Judge:

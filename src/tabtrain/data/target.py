@@ -76,7 +76,7 @@ def define_target(
     else:
         numbers, present = column, ~np.isnan(column)
     if codes := negative_codes(numbers, config.not_missing):
-        warnings.append(code_warning(name, codes))
+        warnings.append(code_warning([name], codes))
         present &= ~np.isin(numbers, codes)
         type_ = type_.also_missing(codes)
     rows = np.flatnonzero(present)
