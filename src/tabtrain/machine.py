@@ -1,13 +1,13 @@
 """What this process may use of the machine."""
 
 import contextlib
-import functools
 import os
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from tabtrain.errors import UserError
 
@@ -37,18 +37,52 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
         return [work(item) for item in items]
     pool = ThreadPoolExecutor(threads)
     try:
-        with _blas().limit(limits=1):
-            return list(pool.map(work, items))
+        return list(pool.map(work, items))
     finally:
         # Not waiting lets Ctrl-C through at once.
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-@functools.cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
+def in_second_process(work: Callable[[], Result]) -> Callable[[], Result]:
+    """Start `work` beside this process, clear of its interpreter lock. Call the result to wait.
 
-    return ThreadpoolController().select(user_api="blas")
+    Without a spare core, or where forking is unsafe, the work is done here when it is asked for.
+    """
+    if sys.platform != "linux" or usable_cores() == 1:
+        return work
+    import multiprocessing
+
+    def work_and_send() -> None:
+        exit_with_parent()
+        # Whatever goes wrong here happens again in the parent, which can report it.
+        with contextlib.suppress(BaseException):
+            sender.send(work())
+
+    def wait() -> Result:
+        try:
+            return receiver.recv()
+        except EOFError:
+            return work()
+        finally:
+            process.join()
+
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    process = multiprocessing.get_context("fork").Process(target=work_and_send, daemon=True)
+    process.start()
+    sender.close()
+    return wait
+
+
+def exit_with_parent() -> None:
+    """End this child process as soon as its parent is gone, however that ended."""
+    import multiprocessing
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def usable_memory() -> int:

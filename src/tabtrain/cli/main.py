@@ -3,6 +3,7 @@
 import gc
 import importlib
 import os
+import signal
 import sys
 from typing import NoReturn
 
@@ -73,6 +74,9 @@ def _complain(cause: object, status: int) -> int:
 def _run_and_exit(arguments: list[str]) -> NoReturn:
     # Collecting during imports costs a quarter of their time and frees nothing.
     gc.set_threshold(200_000)
+    # Our matrices are small: the cores go to members and jobs, not to threads inside BLAS.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = run(arguments)
     for stream in (sys.stdout, sys.stderr):
         try:

@@ -11,6 +11,8 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union
 from tabtrain.errors import UserError, unknown
 
 Settings = TypeVar("Settings")
+# YAML leaves these as text, since they may be labels. Only a true-or-false setting reads them.
+TRUTH_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 class Allowed(NamedTuple):
@@ -65,11 +67,11 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 
 def _convert(hint: Any, value: Any, key: str) -> Any:
-    options = _options(hint)
+    options = alternatives(hint)
     for option in options:
         try:
             return _convert_to(option, value, key)
-        except (TypeError, OverflowError):
+        except (TypeError, ValueError, OverflowError):
             continue
     words = [word for o in options if typing.get_origin(o) is Literal for word in o.__args__]
     if words and isinstance(value, str):
@@ -79,7 +81,7 @@ def _convert(hint: Any, value: Any, key: str) -> Any:
     raise UserError(f"{key} must be {' or '.join(map(_describe, options))}, not {shown}.")
 
 
-def _options(hint: Any) -> tuple[Any, ...]:
+def alternatives(hint: Any) -> tuple[Any, ...]:
     return hint.__args__ if typing.get_origin(hint) in (Union, types.UnionType) else (hint,)
 
 
@@ -102,9 +104,11 @@ def _convert_to(hint: Any, value: Any, key: str) -> Any:
         return parse(hint, value, f"{key}.")
     elif hint is str and isinstance(value, str | int | float):
         return _as_text(value)
-    elif hint in (int, float) and type(value) in (int, float):
-        if math.isfinite(value) and (hint is float or value == int(value)):
-            return hint(value)
+    elif hint in (int, float) and type(value) in (int, float, str):
+        if math.isfinite(number := float(value)) and (hint is float or number.is_integer()):
+            return hint(number)
+    elif hint is bool and isinstance(value, str) and value.lower() in TRUTH_WORDS:
+        return TRUTH_WORDS[value.lower()]
     elif hint is Any or type(value) is hint:
         return value
     raise TypeError

@@ -10,8 +10,6 @@ from tabtrain.config.dataset import Scaling
 CLIP = 3.0
 # Keeps the square in the smooth clip, and the network's sums, inside float32.
 LARGEST = 1e15
-# Quantiles of this many evenly spaced rows are as good as those of millions.
-ROWS_FITTED = 200_000
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class Scaler:
         """`x` is [rows, columns] with NaN for missing; `scaled` marks the columns of numbers."""
         fill, center, spread, squash = np.zeros((4, x.shape[1]), np.float32)
         spread += 1
-        numbers = x[:: -(-len(x) // ROWS_FITTED), scaled]
+        numbers = x[:, scaled]
         low, first, median, third, high = quantiles(numbers, np.linspace(0, 1, 5))
         fill[scaled] = median
         if kind == "robust":

@@ -1,0 +1,1 @@
+name: categorical_crossentropy

@@ -1,0 +1,7 @@
+# An ensemble whose size and training follow from the table's shape. See docs/auto.md.
+recipe: auto
+activation: silu
+initializer: lecun_normal
+embedding: periodic
+feature_scale: true
+bagging: true

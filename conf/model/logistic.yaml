@@ -1,0 +1,2 @@
+# No hidden layer: logistic regression, or linear regression for a numeric target.
+hidden: []

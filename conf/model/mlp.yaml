@@ -1,0 +1,2 @@
+# A plain network, with the default layers.
+recipe: plain

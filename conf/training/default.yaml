@@ -1,0 +1,2 @@
+# Epochs, batch size and patience are chosen from the table's size.
+early_stopping: true

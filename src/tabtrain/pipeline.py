@@ -1,0 +1,132 @@
+"""One run, from a table to a sealed folder."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tabtrain.config.dataset import SplitConfig
+from tabtrain.config.experiment import Experiment
+from tabtrain.data.dataset import Dataset
+from tabtrain.data.encoder import Encoder
+from tabtrain.data.split import Split, split_dataset
+from tabtrain.evaluation.baselines import Baselines, fit_baselines
+from tabtrain.evaluation.decision import check_evaluation, choose_decision
+from tabtrain.evaluation.scores import Scored
+from tabtrain.model.predictor import Predictor
+from tabtrain.model.storage import save_predictor
+from tabtrain.runs.folder import Record, write_record
+from tabtrain.runs.job import Job, finished_record, first_record, log, recording
+from tabtrain.runs.results import assess, write_results
+from tabtrain.training.clock import OnProgress
+from tabtrain.training.plan import Plan, make_plan, spread_sample
+
+TRAIN_ROWS_SCORED = 200_000
+TRAINING_SHARE = 0.85  # of training.time_limit; scoring and writing need the rest
+
+
+@dataclass(frozen=True)
+class Table:
+    """A dataset, split and encoded: all that the jobs on it have in common."""
+
+    dataset: Dataset
+    split: Split
+    encoder: Encoder
+    x_train: np.ndarray
+    x_test: np.ndarray
+    target_sha256: str
+
+    def baselines(self) -> Baselines:
+        scaled = self.encoder.scaled
+        return fit_baselines(self.dataset, self.split, self.x_train, self.x_test, scaled)
+
+    def record(self, job: Job) -> Record:
+        hashes = self.dataset.sha256, self.split.sha256, self.target_sha256
+        return first_record(job, self.dataset.path, *hashes)
+
+
+def prepare(dataset: Dataset, config: SplitConfig) -> Table:
+    split = split_dataset(dataset, config)
+    encoder = Encoder.fit(dataset, split.train)
+    x_train, x_test = (encoder.encode_dataset(dataset, rows) for rows in (split.train, split.test))
+    labels = hashlib.sha256(np.ascontiguousarray(dataset.y))
+    labels.update(repr(dataset.target.classes).encode())
+    return Table(dataset, split, encoder, x_train, x_test, labels.hexdigest())
+
+
+def check(experiment: Experiment, table: Table) -> Plan:
+    """Refuse what cannot work on this table. Nothing is imported or written before this passes."""
+    check_evaluation(experiment.evaluation, table.dataset.target)
+    y = table.dataset.y[table.split.train]
+    return make_plan(experiment, table.dataset.target, y, table.encoder.scaled, table.split)
+
+
+def run(
+    job: Job,
+    table: Table,
+    plan: Plan,
+    baselines: Callable[[], Baselines],
+    on_progress: OnProgress | None = None,
+    started: float | None = None,
+) -> dict[str, Any]:
+    """Train, score and write one job. Returns the content of its metrics.json."""
+    dataset, split, target = table.dataset, table.split, table.dataset.target
+    started, limit = started or time.monotonic(), job.experiment.training.time_limit
+    record = table.record(job)
+    with recording(job, record):
+        # Imported here, so that bad input is refused without waiting for them.
+        from tabtrain.reporting.pictures import write_pictures
+        from tabtrain.reporting.report import write_report
+        from tabtrain.training.export import save_keras
+        from tabtrain.training.fitting import fit
+
+        y = dataset.y[split.train]
+        deadline = started + TRAINING_SHARE * limit if limit else None
+        fitted = fit(plan, table.x_train, y, split, deadline, on_progress)
+
+        held, parts = fitted.validation_rows, split.parts[fitted.validation_rows]
+        evaluation = job.experiment.evaluation
+        decision = choose_decision(fitted.validation_raw, y[held], parts, target, evaluation)
+        predictor = Predictor(
+            target,
+            table.encoder,
+            plan.shape.architecture,
+            fitted.members,
+            decision.temperature,
+            decision.threshold,
+        )
+
+        def scored(rows: np.ndarray, outputs: np.ndarray, *decided: np.ndarray) -> Scored:
+            predicted, *parts = decided or [predictor.decide(outputs)]
+            truth, groups = dataset.y[rows], dataset.groups[rows]
+            return Scored(dataset.rows[rows], truth, outputs, predicted, groups, *parts)
+
+        seen = spread_sample(fitted.training_rows, TRAIN_ROWS_SCORED)
+        train = scored(split.train[seen], predictor.outputs(table.x_train[seen]))
+        validation = scored(split.train[held], decision.outputs, decision.predicted, parts)
+        test = scored(split.test, predictor.outputs(table.x_test)) if len(split.test) else None
+
+        metrics = assess(
+            dataset, split, predictor, train, validation, test, baselines(), fitted.warnings
+        )
+        metrics["training"] = {
+            "epochs": fitted.epoch,
+            "members": len(fitted.members),
+            "parameters": plan.shape.architecture.trained_size,
+            "network": plan.shape.architecture.describe(),
+            "settings": plan.settings(),
+        }
+        save_predictor(job.folder, predictor)
+        save_keras(job.folder / "model.keras", predictor)
+        write_results(job.folder, metrics, target, validation, test, fitted.history)
+        write_pictures(job.folder, metrics, fitted.history)
+        log(job.folder, *dataset.notes, *metrics["warnings"], f"trained: {metrics['training']}")
+
+        record = finished_record(job.folder, record)
+        if job.number is None:  # in a sweep only the winner gets a report
+            write_report(job.folder, record, (dataset, split))
+        write_record(job.folder, record)
+    return metrics

@@ -1,0 +1,153 @@
+"""An architecture as stock Keras layers, and its first weights."""
+
+import math
+import os
+from typing import Any
+
+import numpy as np
+
+from tabtrain.config.network import Initializer
+from tabtrain.model.architecture import (
+    BASIS_SIZES,
+    EMBEDDING_SIZE,
+    NORMALIZATION_EPSILON,
+    Architecture,
+)
+from tabtrain.training.backend import keras
+
+# Keras' 0.99 needs hundreds of steps to forget its start, more than a small table trains for.
+BATCH_NORMALIZATION_MOMENTUM = 0.9
+X = lambda k, d: float(os.environ.get(k, d))
+
+
+class Network:
+    """The layers of one member. Their weights are zeros until mapped or assigned."""
+
+    def __init__(self, architecture: Architecture, prefix: str = "") -> None:
+        self.architecture = architecture
+        self.layers = {
+            name: _keras_layer(architecture, name, prefix + name)
+            for name, layer in architecture.layers.items()
+            if layer.kind != "dropout"
+        }
+
+    def apply(self, name: str, x: Any, **options: Any) -> Any:
+        if name not in self.layers:
+            return x
+        x = self.layers[name](x, **options)
+        if self.architecture.layers[name].kind == "embedding":
+            return keras.ops.reshape(x, (-1, self.architecture.numbers * EMBEDDING_SIZE))
+        return x
+
+    def variables(self) -> list[tuple[Any, slice]]:
+        """Each Keras variable, with its place in the flat vector."""
+        return [
+            (variable, self.architecture.slices[name, variable.name])
+            for name, layer in self.layers.items()
+            for variable in layer.weights
+        ]
+
+    def assign(self, flat: np.ndarray) -> None:
+        for variable, place in self.variables():
+            variable.assign(flat[place].reshape(variable.shape))
+
+
+def _keras_layer(architecture: Architecture, name: str, label: str) -> Any:
+    layers, spec = keras.layers, architecture.layers[name]
+    kernel = spec.shapes.get("kernel", ())
+    blank = {"name": label, "kernel_initializer": "zeros"}
+    match spec.kind:
+        case "dense":
+            layer, takes = layers.Dense(kernel[1], use_bias="bias" in spec.shapes, **blank), 1
+        case "basis":
+            layer, takes = layers.EinsumDense("bf,fk->bfk", kernel, bias_axes="fk", **blank), 1
+        case "embedding":
+            layer, takes = layers.EinsumDense("bfk,fkd->bfd", kernel[::2], **blank), 2
+        case "scale":
+            layer, takes = layers.EinsumDense("bf,f->bf", kernel, **blank), 1
+        case "batch":
+            layer, takes = layers.BatchNormalization(
+                momentum=BATCH_NORMALIZATION_MOMENTUM, epsilon=NORMALIZATION_EPSILON, name=label
+            ), 1  # fmt: skip
+        case "layer":
+            layer, takes = layers.LayerNormalization(epsilon=NORMALIZATION_EPSILON, name=label), 1
+        case _:
+            return layers.Activation(architecture.activation, name=label)
+    layer.build((None, *next(iter(spec.shapes.values()))[:takes]))
+    return layer
+
+
+def first_weights(
+    architecture: Architecture, initializer: Initializer, x: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """A flat vector. `x` is a sample of the member's own scaled rows, which places the bins."""
+    flat = np.zeros(architecture.size, np.float32)
+    for name, weights in architecture.unflatten(flat).items():
+        kind = architecture.layers[name].kind
+        for unit in {"gamma", "moving_variance"} & weights.keys():
+            weights[unit][:] = 1
+        if name == "periodic":
+            weights["kernel"][:] = rng.normal(0, 2 * np.pi * X("XF", 0.1), weights["kernel"].shape)
+            weights["bias"][:] = rng.uniform(-np.pi, np.pi, weights["bias"].shape)
+        elif name == "piecewise":
+            for column in range(architecture.numbers):
+                edges = _bin_edges(x[:, column], rng)
+                widths, middles = np.diff(edges), (edges[1:] + edges[:-1]) / 2
+                weights["kernel"][column, : len(widths)] = 2 / widths
+                weights["bias"][column, : len(widths)] = -2 * middles / widths
+        elif kind == "embedding":
+            shape = weights["kernel"].shape
+            weights["kernel"][:] = rng.normal(0, X("XI", 0.5) / math.sqrt(shape[1]), shape)
+        elif kind == "scale":
+            weights["kernel"][:] = 1
+        elif kind == "dense" and name != "linear_path":
+            seed = int(rng.integers(2**31 - 1))
+            weights["kernel"][:] = _initializer(initializer, seed)(weights["kernel"].shape)
+            if name == "output":
+                weights["kernel"] *= X("XO", 1)
+    return flat
+
+
+def _initializer(name: Initializer, seed: int) -> Any:
+    if name == "standard_normal":
+        return keras.initializers.RandomNormal(stddev=1.0, seed=seed)
+    return type(keras.initializers.get(name))(seed=seed)
+
+
+def _bin_edges(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Quantiles in which a much-repeated value counts for less, so that it takes few bins."""
+    distinct, counts = np.unique(values.round(5), return_counts=True)
+    bins = BASIS_SIZES["piecewise"]
+    if len(distinct) <= bins + 1:
+        return distinct
+    mass = np.cumsum(counts ** X("XQ", 0.5))
+    # Members get different edges, which their average smooths over.
+    levels = (np.arange(1, bins) + rng.uniform(-0.5, 0.5, bins - 1)) / bins
+    return np.unique(distinct[[0, *np.searchsorted(mass, levels * mass[-1]), -1]])
+
+
+def step_scales(architecture: Architecture, layerwise: bool) -> tuple[np.ndarray, np.ndarray]:
+    """For each trained weight, the factors on the learning rate and on the weight decay."""
+    rate, decay = np.ones((2, architecture.size), np.float32)
+    if layerwise:
+        decays = architecture.unflatten(decay)
+        for name, weights in architecture.unflatten(rate).items():
+            kind = architecture.layers[name].kind
+            for weight, factor in weights.items():
+                if kind == "dense" and weight == "kernel":
+                    factor[:] = (
+                        1 / math.sqrt(len(factor)) * (X("XL", 1) if name == "linear_path" else 1)
+                    )
+                elif kind == "scale":
+                    factor[:] = X("XS", 6)
+                    decays[name][weight][:] = X("XSD", 1)
+                elif kind == "embedding":
+                    factor[:] = X("XE", 0.1)
+                    decays[name][weight][:] = X("XED", 1)
+                elif kind == "basis":
+                    factor[:] = X("XB", 0.1)
+                    decays[name][weight][:] = 0
+                else:
+                    factor[:] = 0.1
+                    decays[name][weight][:] = 0
+    return rate[: architecture.trained_size], decay[: architecture.trained_size]
