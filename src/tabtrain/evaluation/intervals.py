@@ -9,6 +9,7 @@ from tabtrain.evaluation.metrics import Estimate
 
 TAIL = 0.025
 Z = float(special.ndtri(1 - TAIL))
+UNSEEN_ERROR = 1.5  # times the large errors seen; 1 covers too rarely when the tails are heavy
 
 
 class Groups:
@@ -69,12 +70,12 @@ def _skewed_mean(value: float, totals: np.ndarray, groups: Groups) -> tuple[floa
     """A gamma interval for a mean of errors, after Fay and Feuer (1997).
 
     A few large errors carry such a mean, and a sample that missed them looks both good and
-    certain. So the upper end allows for one more error, as large as those that skew the sample.
+    certain. So the upper end allows for one more error, larger than those that skew the sample.
     """
     squares = totals @ totals
     if value <= 0 or squares <= (value * 1e-9) ** 2:
         return value, value
-    large = max(totals**2 @ totals / squares, 0)
+    large = UNSEEN_ERROR * max(totals**2 @ totals / squares, 0)
     variance = squares * groups.widening
 
     def quantile(mean: float, variance: float, level: float) -> float:

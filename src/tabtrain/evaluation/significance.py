@@ -16,9 +16,11 @@ BETTER, WORSE, TIED = "better", "worse", "not distinguishable"
 # A paired test sees the luck of the rows scored, but not that of the rows trained on, which the
 # folds share. Its variance is raised to allow for them, as Nadeau and Bengio (2003) do.
 TRAINING_LUCK = 1.5
-# One seed shows no spread, so a seed's luck is assumed to be this share of the score's own
-# standard error. The assumption fades as seeds are added and show the real spread.
-SEED_LUCK = 0.4
+# One seed shows no spread, so a seed's luck is assumed: this share of the score's standard error,
+# times the fourth root of the rows, because more rows shrink that error faster than they shrink
+# the luck. Real networks showed 0.02 to 0.12. The assumption fades as seeds show their own spread.
+SEED_LUCK = 0.12
+SMALLEST_ERROR = 1e-100
 
 
 class Evidence(NamedTuple):
@@ -26,6 +28,7 @@ class Evidence(NamedTuple):
 
     cost: float
     totals: np.ndarray  # [groups], each group's influence on the cost
+    is_error: bool  # a mean of errors, whose noise grows with its size
 
 
 def evidence(scored: Scored, metric: str, positive: int | None) -> Evidence | None:
@@ -33,18 +36,25 @@ def evidence(scored: Scored, metric: str, positive: int | None) -> Evidence | No
     if estimate is None:
         return None
     sign = 1 if METRICS[metric].lower_is_better else -1
-    return Evidence(sign * estimate.value, sign * Groups(scored.groups).totals(estimate.influence))
+    totals = Groups(scored.groups).totals(estimate.influence)
+    return Evidence(sign * estimate.value, sign * totals, METRICS[metric].kind in ("mean", "root"))
 
 
 class _Mean:
-    """A setting's mean over its seeds."""
+    """A setting's mean over its seeds, on the scale on which it is tested."""
 
     def __init__(self, seeds: Sequence[Evidence]) -> None:
-        costs = [seed.cost for seed in seeds]
-        self.seeds, self.cost = len(seeds), sum(costs) / len(seeds)
+        costs = np.array([seed.cost for seed in seeds])
+        self.seeds, self.cost = len(seeds), float(costs.mean())
         self.totals = sum((seed.totals for seed in seeds[1:]), seeds[0].totals) / self.seeds
-        self.seen = float(np.var(costs, ddof=1)) / self.seeds if self.seeds > 1 else 0.0
-        self.assumed = (SEED_LUCK / self.seeds) ** 2 * float(self.totals @ self.totals)
+        if seeds[0].is_error:
+            # As logarithms. Otherwise a terrible model's own noise would excuse it.
+            size = max(self.cost, SMALLEST_ERROR)
+            self.cost, self.totals, costs = math.log(size), self.totals / size, costs / size
+        # The variance that the seeds add to the mean.
+        self.seen = float(costs.var(ddof=1)) / self.seeds if self.seeds > 1 else 0.0
+        luck = SEED_LUCK * len(self.totals) ** 0.25
+        self.assumed = (luck / self.seeds) ** 2 * float(self.totals @ self.totals)
 
 
 def _p_value(one: _Mean, other: _Mean) -> float:
@@ -80,9 +90,9 @@ def against_best(ranked: Sequence[Sequence[Evidence]]) -> list[tuple[float, str]
     def p_value(seeds: Sequence[Evidence]) -> float:
         p = _p_value(best, _Mean(seeds))
         # An erratic setting cannot hide behind its spread when even its luckiest seed loses.
-        luckiest = min(seeds, key=lambda seed: seed.cost)
+        luckiest = _Mean([min(seeds, key=lambda seed: seed.cost)])
         if len(seeds) > 1 and luckiest.cost > best.cost:
-            p = min(p, _p_value(best, _Mean([luckiest])))
+            p = min(p, _p_value(best, luckiest))
         return p
 
     raw = np.array([p_value(seeds) for seeds in ranked[1:]])

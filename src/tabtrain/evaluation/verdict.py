@@ -8,7 +8,7 @@ from tabtrain.evaluation.scores import Scores
 from tabtrain.evaluation.significance import BETTER, TIED, WORSE
 
 # Validation counts as far behind training when the gap is this share of the constant guess's loss.
-OVERFITTING_GAP = 0.2
+OVERFITTING_GAP = 0.3
 RELATIONS = {BETTER: "beats", WORSE: "is worse than", TIED: "cannot be told apart from"}
 
 

@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from rich.cells import cell_len
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
 from tabtrain.evaluation.metrics import METRICS
@@ -13,7 +15,7 @@ from tabtrain.files import write_text
 from tabtrain.reporting.drawing import literal
 from tabtrain.reporting.terminal import new_table, plain
 from tabtrain.runs.compare import BEST, Comparison, Ranking, Row
-from tabtrain.runs.settings import label
+from tabtrain.runs.settings import abridged
 
 ROWS_SHOWN = 64
 VERDICT_STYLES = {BEST: "bold green", TIED: "", WORSE: "red"}
@@ -39,21 +41,7 @@ def _show_ranking(console: Console, ranking: Ranking) -> None:
     direction = "lower" if metric.lower_is_better else "higher"
     spread = "; ± is the spread over seeds" * any(len(row.runs) > 1 for row in ranking.rows)
     console.print(plain(f"By validation {metric.label}, {direction} is better{spread}", "dim"))
-    table = new_table("#")
-    table.add_column("settings", overflow="fold")
-    for heading in ("seeds", "validation", "test")[: 2 + has_test]:
-        table.add_column(heading, justify="right", no_wrap=True)
-    table.add_column("verdict", no_wrap=True)
-    for rank, row in enumerate(ranking.rows[:ROWS_SHOWN], 1):
-        table.add_row(
-            str(rank),
-            plain(row_label(row)),
-            str(len(row.runs)),
-            with_spread(row, "validation"),
-            *[Text(number(row.mean("test"), ranking.best.metric), "dim")] * has_test,
-            Text(row.verdict, VERDICT_STYLES[row.verdict]),
-        )
-    console.print(table)
+    console.print(_ranking_table(ranking.rows[:ROWS_SHOWN], console.width))
     _show_rest(console, len(ranking.rows))
     for note in ranking.notes:
         console.print(plain(note))
@@ -66,13 +54,49 @@ def _show_ranking(console: Console, ranking: Ranking) -> None:
         console.print(plain(f"{text} Test rows took no part in the choice."))
 
 
+def _ranking_table(rows: list[Row], width: int) -> Table:
+    best = rows[0].runs[0]
+    figures = {
+        "seeds": [str(len(row.runs)) for row in rows],
+        "validation": [with_spread(row, "validation") for row in rows],
+        "test": [number(row.mean("test"), best.metric) for row in rows],
+        "verdict": [row.verdict for row in rows],
+    }
+    if not best.metrics["test"]:
+        del figures["test"]
+    ranks = {"#": [str(rank + 1) for rank in range(len(rows))]}
+    # A column for each setting where they fit, if need be with their headings on two lines.
+    keys = abridged(rows[0].settings)
+    values = [list(column) for column in zip(*(row.settings.values() for row in rows), strict=True)]
+    layouts = (
+        dict(zip(keys, values, strict=True)),
+        dict(zip((key.replace("_", "_\n") for key in keys), values, strict=True)),
+    )
+    fitting = (layout for layout in layouts if _width(ranks | layout | figures) <= width)
+    settings = next(fitting, {"settings": [row_label(row) for row in rows]})
+
+    table = new_table("#")
+    for heading in settings:
+        table.add_column(Text(heading), overflow="fold")
+    for heading in figures:
+        table.add_column(heading, justify="left" if heading == "verdict" else "right", no_wrap=True)
+    for *cells, verdict in zip(*(ranks | settings | figures).values(), strict=True):
+        table.add_row(*map(plain, cells), Text(verdict, VERDICT_STYLES[verdict]))
+    return table
+
+
+def _width(columns: dict[str, list[str]]) -> int:
+    widths = (max(map(cell_len, [*heading.split(), *cells])) for heading, cells in columns.items())
+    return sum(widths) + 2 * (len(columns) - 1)
+
+
 def _show_rest(console: Console, count: int) -> None:
     if count > ROWS_SHOWN:
         console.print(plain(f"and {count - ROWS_SHOWN:,} more: `tabtrain compare --json` has all."))
 
 
 def row_label(row: Row) -> str:
-    return label(row.settings) or "(the only one)"
+    return " ".join(f"{key}={text}" for key, text in abridged(row.settings).items())
 
 
 def with_spread(row: Row, part: str) -> str:

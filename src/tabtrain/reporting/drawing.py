@@ -107,7 +107,8 @@ def plot(chart: Chart, width: float = 420, height: float = 290) -> Drawing:
         style = "dots" if len(xy) == 1 else series.style
         drawing.lines.append(Line(place(xy), series.color, style, 2 if style == "line" else 1.2))
     for series in named:
-        key = np.array([[left, 12], [left + 16, 12]])
+        dotted = series.style in ("dots", "cloud")
+        key = np.array([[left + 12, 12]] if dotted else [[left, 12], [left + 16, 12]])
         drawing.lines.append(Line(key, series.color, series.style, 2))
         drawing.texts.append(Text(left + 21, 12, series.name, "start", INK))
         left += 36 + text_width(series.name)

@@ -72,9 +72,11 @@ def _threshold_figures(ranking: Ranking) -> list[Figure]:
         Series("chance", UNIT, [share, share], MUTED, "dashed"),
         Series(f"network, average {average:.3f}", ranking.recall, ranking.precision),
     ]
+    floor = -0.15 * share  # below zero only the sign matters
+    network, of_all = (np.where(b < floor, np.nan, b) for b in (benefit, benefit_of_all))
     benefit_lines = [
-        Series("network", THRESHOLDS, benefit),
-        Series("act on all", THRESHOLDS, benefit_of_all, COLORS[1], "dashed"),
+        Series("network", THRESHOLDS, network),
+        Series("act on all", THRESHOLDS, of_all, COLORS[1], "dashed"),
         Series("act on none", UNIT, [0, 0], MUTED, "dashed"),
     ]
     return [
@@ -94,7 +96,7 @@ def _threshold_figures(ranking: Ranking) -> list[Figure]:
         ),
         Figure(
             "Decision curve",
-            Chart("threshold", "net benefit", benefit_lines, UNIT, (-0.15 * share, 1.05 * share)),
+            Chart("threshold", "net benefit", benefit_lines, UNIT, (floor, 1.05 * share)),
             "Cases found per row, less false alarms at the price that the threshold implies. At "
             "your threshold the network is worth using if it lies above both dashed lines.",
             numbers(network=benefit, act_on_all=benefit_of_all),
@@ -127,7 +129,7 @@ def _calibration(happened: np.ndarray, chances: np.ndarray) -> Figure:
 def regression_figures(scored: Scored, part: str) -> list[Figure]:
     residuals = scored.actual - scored.outputs
     fifths = np.array_split(np.argsort(scored.outputs), min(5, len(residuals)))
-    means = [["rows, lowest predictions first", "mean predicted", "mean actual"]] + [
+    means = [["rows, by prediction", "mean predicted", "mean actual"]] + [
         [f"{len(rows):,}", number(scored.outputs[rows].mean()), number(scored.actual[rows].mean())]
         for rows in fifths
     ]

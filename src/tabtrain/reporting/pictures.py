@@ -93,7 +93,7 @@ def _paint_text(canvas: RendererAgg, text: Text, zoom: float) -> None:
 @functools.lru_cache(maxsize=256)
 def _font(letters: frozenset[str], size: float) -> font_manager.FontProperties:
     families = [FONT, *sorted({_family_with(letter) for letter in letters} - {FONT})]
-    return font_manager.FontProperties(families, size=size)
+    return font_manager.FontProperties(family=families, size=size)
 
 
 @functools.cache

@@ -1,19 +1,19 @@
 """A run on one screen. Users' text goes in as `Text`, so that rich never reads it as markup."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from rich import box
 from rich.cells import cell_len
-from rich.console import Console, RenderableType
+from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from tabtrain.errors import listing
-from tabtrain.evaluation.metrics import METRICS
+from tabtrain.evaluation.metrics import METRICS, ranking_metric
 from tabtrain.evaluation.scores import Scores
 from tabtrain.evaluation.verdict import figure, number, span
 from tabtrain.reporting.drawing import literal, shorten
@@ -113,15 +113,15 @@ def show_confusion(console: Console, report: dict[str, Any], rows: str) -> None:
     console.print(table)
 
 
-def _baseline_table(metrics: dict[str, Any]) -> RenderableType:
-    part = "test" if metrics["test"] else "validation"
-    shown: Sequence[str] = ("accuracy", "roc_auc", "log_loss")
-    if metrics["task"] == "regression":
-        shown = list(metrics[part])
-    table = new_table(f"Baselines, {part} rows", *(METRICS[name].label for name in shown))
+def _baseline_table(metrics: dict[str, Any]) -> Table:
+    ranked_by = ranking_metric(metrics["task"])
+    others = ["mae", "r2"] if metrics["task"] == "regression" else ["accuracy", "roc_auc"]
+    last = "test" if metrics["test"] else "validation"
+    shown = dict.fromkeys([("validation", ranked_by), *((last, n) for n in [ranked_by, *others])])
+    table = new_table("Baselines", *(f"{part}\n{METRICS[name].label}" for part, name in shown))
     rivals = {rival["description"]: rival for rival in metrics["baselines"].values()}
     for label, model in {**rivals, "this network": metrics}.items():
-        values = (figure(model[part], name) for name in shown)
+        values = (figure(model[part], name) for part, name in shown)
         table.add_row(label, *values, style="bold" if model is metrics else None)
     return table
 

@@ -31,7 +31,7 @@ def assess(
     baselines: Baselines,
     warnings: Sequence[str],
 ) -> dict[str, Any]:
-    """The content of metrics.json."""
+    """The content of metrics.json. `warnings` add to those of the data, split and encoder."""
     target, encoder = dataset.target, predictor.encoder
     own = evidence(validation, ranking_metric(target.task), target.positive_index)
     metrics: dict[str, Any] = {
@@ -72,8 +72,8 @@ def assess(
         part = "test" if test else "validation"
         metrics["confusion"] = {"part": part, **class_report(test or validation, target.classes)}
     metrics["verdict"] = [verdict.headline(metrics), verdict.against_baselines(metrics)]
-    overfitting = verdict.overfitting(metrics)
-    metrics["warnings"] = [*warnings, overfitting] if overfitting else list(warnings)
+    found = (*dataset.warnings, *split.warnings, *encoder.warnings, *warnings)
+    metrics["warnings"] = list(filter(None, dict.fromkeys([*found, verdict.overfitting(metrics)])))
     return metrics
 
 

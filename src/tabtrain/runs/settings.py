@@ -40,11 +40,11 @@ def differences(records: Sequence[Record]) -> list[dict[str, str]]:
     return [{key: values[i] for key, values in shown.items()} for i in range(len(records))]
 
 
-def label(settings: dict[str, str]) -> str:
-    """Settings on one line, each under the last part of its key where that is enough."""
+def abridged(settings: dict[str, str]) -> dict[str, str]:
+    """The settings, each under the last part of its key where that is enough."""
     short = {key: key.removesuffix(".name").rpartition(".")[2] for key in settings}
     uses = Counter(short.values())
-    return " ".join(f"{short[k] if uses[short[k]] == 1 else k}={v}" for k, v in settings.items())
+    return {short[key] if uses[short[key]] == 1 else key: text for key, text in settings.items()}
 
 
 def _varying(maps: Sequence[dict[str, str]]) -> dict[str, list[str]]:

@@ -1,0 +1,54 @@
+"""A quick, seeded version of benchmarks/coverage_simulation.py."""
+
+import importlib.util
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tabtrain.evaluation.significance import BETTER, TIED, WORSE, against_best, evidence, judge
+
+SCRIPT = Path(__file__).parents[2] / "benchmarks" / "coverage_simulation.py"
+spec = importlib.util.spec_from_file_location("coverage_simulation", SCRIPT)
+simulation = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(simulation)
+
+
+@pytest.mark.parametrize(("units", "most_copies"), [(60, 1), (1_000, 1), (200, 6)])
+@pytest.mark.parametrize(
+    ("world", "names"),
+    [("good classifier", ["accuracy", "roc_auc", "log_loss"]), ("normal errors", ["rmse"])],
+)
+def test_intervals_cover_the_truth(world, names, units, most_copies):
+    covered = simulation.fixed_model_coverage(world, units, 800, most_copies)
+    assert all(0.92 <= covered[name] <= 0.98 for name in names), covered
+
+
+@pytest.mark.parametrize("target", [simulation.BINARY, simulation.REGRESSION])
+@pytest.mark.parametrize(("settings", "seeds"), [(2, 1), (5, 2)])
+def test_equal_settings_are_rarely_called_worse_and_a_weak_one_is(target, settings, seeds):
+    rates = simulation.verdict_rates(target, 240, settings, seeds, trials=100)
+    assert rates["any equal called worse"] <= 0.05
+    assert rates["weaker caught"] >= 0.9
+
+
+def run(confidence, metric="log_loss", flipped=False):
+    actual, logits = simulation.WORLDS["good classifier"][1](np.random.default_rng(0), 240)
+    scored = simulation.as_scored(simulation.BINARY, actual, confidence * logits * (-1) ** flipped)
+    return evidence(scored, metric, 1)
+
+
+def test_a_wildly_overconfident_and_erratic_setting_is_worse():
+    ranked = [[run(1), run(1.1)], [run(0.9), run(1.2)], [run(8), run(400)]]
+    assert [verdict for _, verdict in against_best(ranked)] == [TIED, WORSE]
+
+
+def test_more_settings_make_the_test_stricter():
+    (alone, _), (among_many, _) = (against_best([[run(1)]] * n + [[run(0.1)]])[-1] for n in (1, 9))
+    assert among_many == pytest.approx(alone * 45)
+
+
+@pytest.mark.parametrize("metric", ["log_loss", "accuracy", "roc_auc"])
+def test_verdicts_know_which_way_is_up(metric):
+    good, bad = run(1, metric), run(1, metric, flipped=True)
+    assert (judge(good, bad), judge(bad, good), judge(good, good)) == (BETTER, WORSE, TIED)
