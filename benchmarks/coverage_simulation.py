@@ -57,8 +57,9 @@ def as_scored(target: Target, actual: np.ndarray, raw: np.ndarray, groups=None) 
     rows = np.arange(len(actual))
     groups = rows if groups is None else groups
     if target is REGRESSION:
-        return Scored(rows, actual, raw, raw, groups)
-    return Scored(rows, actual, expit(np.column_stack([-raw, raw])), (raw >= 0).astype(int), groups)
+        return Scored(rows, actual, raw, raw, groups, rows % FOLDS)
+    chances = expit(np.column_stack([-raw, raw]))
+    return Scored(rows, actual, chances, (raw >= 0).astype(int), groups, rows % FOLDS)
 
 
 def coverage(trials: Iterable[tuple[dict, dict]]) -> dict[str, float]:
@@ -127,7 +128,7 @@ def validation_coverage(target: Target, rows: int, trials: int) -> dict:
 def verdict_rates(target: Target, rows: int, settings: int, seeds: int, trials: int) -> dict:
     """Equally good settings each miss a different column; a weaker one sees only one column.
 
-    A seed adds noise to the weights, of a size that itself varies from seed to seed.
+    A seed adds noise to the weights.
     """
     random, metric = np.random.default_rng(0), ranking_metric(target.task)
     columns = max(settings, 10)

@@ -43,6 +43,13 @@ def test_a_wildly_overconfident_and_erratic_setting_is_worse():
     assert [verdict for _, verdict in against_best(ranked)] == [TIED, WORSE]
 
 
+def test_a_lead_that_rests_on_lucky_folds_is_not_believed():
+    steady = run(1)._replace(by_part=np.zeros(5))
+    rival = steady._replace(cost=steady.cost * 1.25)
+    erratic = steady._replace(by_part=np.array([-0.1, 0.1, -0.05, 0.05, 0]))
+    assert (judge(steady, rival), judge(erratic, rival)) == (BETTER, TIED)
+
+
 def test_more_settings_make_the_test_stricter():
     (alone, _), (among_many, _) = (against_best([[run(1)]] * n + [[run(0.1)]])[-1] for n in (1, 9))
     assert among_many == pytest.approx(alone * 45)

@@ -68,12 +68,13 @@ def make_run(
         target, encoder, architecture, members, decision.temperature, decision.threshold
     )
 
-    def scored(rows, outputs, predicted=None):
+    def scored(rows, outputs, predicted=None, parts=None):
         predicted = predictor.decide(outputs) if predicted is None else predicted
-        return Scored(dataset.rows[rows], dataset.y[rows], outputs, predicted, dataset.groups[rows])
+        actual, groups = dataset.y[rows], dataset.groups[rows]
+        return Scored(dataset.rows[rows], actual, outputs, predicted, groups, parts)
 
     train = scored(split.train, predictor.outputs(x))
-    validation = scored(split.train[held], decision.outputs, decision.predicted)
+    validation = scored(split.train[held], decision.outputs, decision.predicted, parts)
     test = scored(split.test, predictor.outputs(x_test)) if len(split.test) else None
     baselines = fit_baselines(dataset, split, x, x_test, encoder.scaled)
     metrics = assess(dataset, split, predictor, train, validation, test, baselines, ["Take care."])

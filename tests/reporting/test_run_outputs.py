@@ -94,6 +94,11 @@ def test_users_text_stays_text_and_the_page_loads_nothing(tmp_path):
         assert not re.search("(^|,)=", (folder / name).read_text(), re.MULTILINE)
 
 
+def test_control_characters_do_not_reach_the_terminal(tmp_path):
+    folder, metrics, _ = trained(tmp_path, ("a\x1b[2Jb", "c"))
+    assert "\x1b" not in screen(metrics | {"warnings": ["\x1b[31m"]}, folder)
+
+
 def test_importance_finds_the_column_that_matters(tmp_path):
     folder, _, _ = trained(tmp_path, columns=("useful", "a", "b"))
     bars = re.findall(

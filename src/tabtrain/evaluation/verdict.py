@@ -1,6 +1,7 @@
 """The scores in plain sentences."""
 
 import math
+from collections import defaultdict
 from typing import Any
 
 from tabtrain.evaluation.metrics import METRICS, ranking_metric
@@ -54,13 +55,13 @@ def headline(metrics: dict[str, Any]) -> str:
 
 def against_baselines(metrics: dict[str, Any]) -> str:
     name = ranking_metric(metrics["task"])
-    clauses = [
-        f"{RELATIONS[baseline['verdict']]} {baseline['description']} "
-        f"({figure(baseline['validation'], name)})"
-        for baseline in metrics["baselines"].values()
-    ]
+    rivals = defaultdict(list)
+    for rival in metrics["baselines"].values():
+        named = f"{rival['description']} ({figure(rival['validation'], name)})"
+        rivals[RELATIONS[rival["verdict"]]].append(named)
+    findings = " and ".join(f"{relation} {' and '.join(who)}" for relation, who in rivals.items())
     own = figure(metrics["validation"], name)
-    return f"By validation {METRICS[name].label} the network ({own}) {' and '.join(clauses)}."
+    return f"By validation {METRICS[name].label} the network ({own}) {findings}."
 
 
 def overfitting(metrics: dict[str, Any]) -> str | None:

@@ -4,6 +4,7 @@ A matplotlib figure spends 50 ms or more on layout, which a sweep would pay twic
 """
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -15,6 +16,8 @@ INK, MUTED, GRID = "#1f2937", "#6b7280", "#e5e7eb"
 COLORS = ("#2563eb", "#ea580c", "#059669", "#9333ea", "#db2777", "#0891b2", "#a16207", "#475569")
 MOST_POINTS = 400  # of a line; more would not show
 LETTER_WIDTH = 0.62  # of the font size, for a Latin letter
+# What could steer a terminal or reverse the text around it, and what cannot be encoded.
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Series(NamedTuple):
@@ -161,7 +164,7 @@ def ink_on(share: float) -> str:
 
 def literal(text: object) -> str:
     """A user's text with its control characters made harmless."""
-    return "".join(c if c.isprintable() else " " for c in str(text))
+    return CONTROLS.sub(" ", str(text))
 
 
 def shorten(text: str, cells: int) -> str:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tabtrain.errors import UserError, unknown
 from tabtrain.evaluation.metrics import METRICS, metric_names, ranking_metric
-from tabtrain.evaluation.significance import TIED, Evidence, against_best, evidence
+from tabtrain.evaluation.significance import TIED, WORSE, Evidence, against_best, evidence
 from tabtrain.runs import stored
 from tabtrain.runs.finding import find_runs
 from tabtrain.runs.folder import Record, open_run, read_record
@@ -187,6 +187,8 @@ def _rank(runs: Sequence[Run], apart: str | None, asked: str | None) -> Ranking:
             "more cannot be told apart from it, so luck had a part in its lead. Expect a little "
             "less of it on new rows than its validation score says."
         )
+    if any(row.verdict == WORSE and len(row.runs) == 1 for row in rows):
+        notes.append("One seed shows little of a setting's luck. Confirm with seed=0,1,2.")
     if repeats := len(runs) - sum(len(row.runs) for row in rows):
         notes.append(f"Runs left out for repeating a later run's settings and seed: {repeats:,}.")
     if asked and asked != runs[0].metric:
