@@ -43,7 +43,9 @@ def write_table(path: Path, rows: int, columns: int, style: str) -> None:
                     values = pc.replace_substring(text, ".", decimal)
                 table[f"x{i}"] = values
             table["label"] = pa.array(random.choice(["no", "yes"], count))
-            options = pyarrow.csv.WriteOptions(not start, delimiter=separator, quoting_style="none")
+            options = pyarrow.csv.WriteOptions(
+                include_header=not start, delimiter=separator, quoting_style="none"
+            )
             pyarrow.csv.write_csv(pa.table(table), stream, options)
 
 

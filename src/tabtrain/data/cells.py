@@ -1,6 +1,7 @@
 """What the text of one cell means. Plain Python, so that one prediction loads no table library."""
 
 import datetime
+import functools
 import math
 import re
 import unicodedata
@@ -61,13 +62,20 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 def clean(text: str) -> str:
     """A cell as it is shown: no padding, control characters or formula escape."""
+    if text.isascii() and text.isprintable() and " " not in text and text[:1] != "'":
+        return text
     text = _ESCAPED.sub("", _INVISIBLE.sub("", text).strip())
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _plain(text: str) -> str:
     """A cell with full-width and typographic characters replaced by the ordinary ones."""
-    return unicodedata.normalize("NFKC", clean(text)).translate(_PLAIN_PUNCTUATION)
+    text = clean(text)
+    return (
+        text
+        if text.isascii()
+        else unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION)
+    )
 
 
 def category_key(text: str, match_case: bool = False) -> str:
@@ -139,6 +147,7 @@ def parse_number(text: str, decimal: str = ".", unit: str | None = None) -> floa
     return None
 
 
+@functools.lru_cache(maxsize=1 << 17)
 def parse_clock(text: str) -> float | None:
     """A time of day or a duration, in seconds."""
     if not (match := _CLOCK.fullmatch(_plain(text))):
@@ -153,6 +162,7 @@ def is_date(text: str) -> bool:
     return any(parse_date(text, order) is not None for order in DATE_ORDERS)
 
 
+@functools.lru_cache(maxsize=1 << 16)  # every chunk of a long file holds the same dates
 def parse_date(text: str, order: str | None) -> float | None:
     """Seconds since 1970, in UTC. `order` decides 01/02/03; without it such a date is None."""
     text = _plain(text).lower()

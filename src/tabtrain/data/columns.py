@@ -1,10 +1,9 @@
 """Turn a column of cells into numbers or categories.
 
-Cells are a list of strings or an Arrow array. Arrow converts the plainly written ones in bulk;
-all else goes through `cells.py`, once per distinct text. Arrow is imported only when it is given.
+Cells are a list of strings or an Arrow array. `bulk.py` converts an array's plainly written cells;
+all others go through `cells.py`, once per distinct text. A list never loads Arrow.
 """
 
-import contextlib
 import math
 from collections import Counter
 from collections.abc import Iterable
@@ -123,10 +122,17 @@ def read_numbers(cells: Cells, type_: ColumnType, unreadable: Tally) -> np.ndarr
     if isinstance(cells, list):
         numbers, rest = np.full(len(cells), np.nan), np.arange(len(cells))
     else:
-        numbers, rest = _read_plain(cells, type_)
-        cells = cells.take(rest)
+        from tabtrain.data import bulk
+
+        numbers = (
+            bulk.dates(cells, type_.parse)
+            if type_.kind == "date"
+            else bulk.numbers(cells, type_.decimal)
+        )
+        rest = np.flatnonzero(~np.isfinite(numbers))
     if len(rest):
-        codes, texts = _distinct(cells)
+        numbers = np.require(numbers, requirements="W")  # Arrow's own may be read-only
+        codes, texts = _distinct(cells if isinstance(cells, list) else cells.take(rest))
         parsed = [type_.parse(text) for text in texts]
         faulty = np.array([value is None or math.isinf(value) for value in parsed])
         numbers[rest] = np.where(faulty, np.nan, np.array(parsed, dtype=float))[codes]
@@ -144,7 +150,9 @@ def read_categories(cells: Cells, type_: ColumnType) -> Categories:
     marks = {cell.category_key(mark) for mark in type_.missing if mark not in cell.MISSING}
     spellings: dict[str, Counter[str]] = {}
     keys: list[str | None] = []
-    for text, count in zip(map(cell.clean, texts), np.bincount(codes).tolist(), strict=True):
+    for text, count in zip(
+        map(cell.clean, texts), np.bincount(codes, minlength=len(texts)).tolist(), strict=True
+    ):
         key = cell.category_key(text, type_.match_case)
         missing = not text or text in type_.missing or key.casefold() in marks
         keys.append(None if missing else key)
@@ -161,63 +169,20 @@ def read_column(cells: Cells, type_: ColumnType, unreadable: Tally) -> Column:
     return read_numbers(cells, type_, unreadable)
 
 
-def trimmed(cells: Cells) -> Cells:
-    """An Arrow column of any type as one array of text, without padding or nulls."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    text = pc.utf8_trim_whitespace(cells.cast(pa.large_string()).fill_null(""))
-    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
-
-
 def _distinct(cells: Cells) -> tuple[np.ndarray, list[str]]:
     """The distinct texts, and for each cell its position among them."""
-    if isinstance(cells, list):
-        position: dict[str, int] = {}
-        codes = [position.setdefault(text, len(position)) for text in cells]
-        return np.array(codes, dtype=np.int32), list(position)
-    encoded = trimmed(cells).dictionary_encode()
-    return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+    if not isinstance(cells, list):
+        from tabtrain.data import bulk
 
-
-def _read_plain(cells: Cells, type_: ColumnType) -> tuple[np.ndarray, np.ndarray]:
-    """The values that Arrow can convert, and the positions of the cells that it cannot."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    if type_.kind == "date":
-        text = trimmed(cells)
-        plain = pc.match_substring_regex(text, r"^(19|20)\d\d-\d\d-\d\d([T ][\d:.]{5,15})?$")
-        values = pa.nulls(len(text), pa.float64())
-        with contextlib.suppress(pa.ArrowInvalid):
-            stamps = pc.if_else(plain, text, None).cast(pa.timestamp("us")).cast(pa.int64())
-            values = pc.divide(stamps.cast(pa.float64(), safe=False), 1e6)
-    elif pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
-        values = cells.cast(pa.float64(), safe=False)
-    else:
-        values = _cast_plain_numbers(cells, type_.decimal)
-    numbers = np.array(values.to_numpy(zero_copy_only=False))
-    return numbers, np.flatnonzero(~np.isfinite(numbers))
-
-
-def _cast_plain_numbers(cells: Cells, decimal: str) -> Cells:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    if decimal == "." and cells.type == pa.string():
-        with contextlib.suppress(pa.ArrowInvalid):
-            filled = pc.not_equal(cells, "")
-            whole = cells if pc.all(filled).as_py() else pc.if_else(filled, cells, None)
-            whole[:200].cast(pa.float64())  # a cast that fails is slow, so try a little first
-            return whole.cast(pa.float64())
-    text = trimmed(cells)
-    plain = pc.match_substring_regex(text, rf"^-?\d+([{decimal}]\d+)?([eE][-+]?\d+)?$")
-    return pc.replace_substring(pc.if_else(plain, text, None), ",", ".").cast(pa.float64())
+        return bulk.distinct(cells)
+    position: dict[str, int] = {}
+    codes = [position.setdefault(text, len(position)) for text in cells]
+    return np.array(codes, dtype=np.int32), list(position)
 
 
 def negative_codes(numbers: np.ndarray, kept: tuple[str, ...]) -> list[float]:
     """Much-repeated negative numbers far below all others, such as -999: marks for 'missing'."""
-    if not (numbers <= -9).any():
+    if not (numbers <= -9).any() or np.count_nonzero(numbers == np.nanmin(numbers)) < 3:
         return []
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
     repeated = (counts >= max(3, len(numbers) / 1000)) & (values <= -9) & (values % 1 == 0)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,11 +12,12 @@ import pyarrow as pa
 
 from tabtrain.config.dataset import SEPARATORS, ColumnHelp, DatasetConfig
 from tabtrain.data import identity
+from tabtrain.data.bulk import filled
 from tabtrain.data.cells import name_key
 from tabtrain.data.checks import LEAK, check_balance, find_leaks, leak_error, leak_warnings
 from tabtrain.data.columns import Categories, Cells, Column, ColumnType, Tally, read_numbers
 from tabtrain.data.formats import open_table
-from tabtrain.data.inference import Guess, categorical_type, filled, infer_type, settle_notation
+from tabtrain.data.inference import Guess, categorical_type, infer_type, settle_notation
 from tabtrain.data.layout import Layout
 from tabtrain.data.loading import read_columns, survey
 from tabtrain.data.source import file_sha256, locate
@@ -71,7 +73,9 @@ def load_dataset(config: DatasetConfig, stop_at_leak: bool = True) -> Dataset:
     path = locate(config)
     expected = [config.target or "", *(config.features or ()), *config.categorical, *config.ignore]
     table = open_table(path, config, [] if config.names else list(filter(None, expected)))
-    surveyed = survey(table)
+    with ThreadPoolExecutor(1) as pool:
+        hashing = pool.submit(file_sha256, path)
+        surveyed = survey(table)
     if not surveyed.rows:
         raise UserError(f"{path.name} has column names and no rows of data.")
     notes, warnings = [_describe(table.layout), *table.notes], table.warnings()
@@ -118,7 +122,7 @@ def load_dataset(config: DatasetConfig, stop_at_leak: bool = True) -> Dataset:
             f"No column is left to learn from: {reasons}. List some in dataset.features."
         )
 
-    sha256 = file_sha256(path)
+    sha256 = hashing.result()
     if table.layout.sheet is not None:
         sha256 = hashlib.sha256(f"{sha256} {table.layout.sheet}".encode()).hexdigest()
     return Dataset(

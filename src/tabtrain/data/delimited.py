@@ -16,16 +16,27 @@ from typing import IO, Any
 
 import charset_normalizer
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from tabtrain.config.dataset import SEPARATORS, DatasetConfig
 from tabtrain.data import arff
 from tabtrain.data import cells as cell
-from tabtrain.data.layout import FOOTER_ROWS, HEAD_ROWS, Header, Layout, Row, find_header, is_empty
+from tabtrain.data.layout import (
+    EMPTY,
+    FOOTER_ROWS,
+    HEAD_ROWS,
+    Header,
+    Layout,
+    Row,
+    find_header,
+    is_empty,
+)
 from tabtrain.data.table import MAX_CELL_LENGTH, Table, check_unpacked_size, gather, header_notes
 from tabtrain.errors import UserError, listing
 
-BLOCK_CHARACTERS = 4_000_000
+BLOCK_CHARACTERS = 8_000_000
+BLOCK_CHARACTERS_PER_COLUMN = 32_000
 MAX_LINE_LENGTH = 5_000_000
 # Fewer candidates mean fewer wrong guesses. dataset.encoding takes any other.
 # Tables hold few words, so encodings often tie: each has a head start for being common, and bytes
@@ -101,7 +112,7 @@ def _scan(path: Path) -> tuple[int, bytes]:
 
 
 def _is_wide(data: bytes) -> bool:
-    return data.count(0) > len(data) / 5
+    return data[:4096].count(0) > len(data[:4096]) / 5
 
 
 def _find_encoding(excerpt: bytes, saved: str | None) -> str:
@@ -187,53 +198,58 @@ def _is_one_cell(text: str) -> bool:
 
 
 def _pieces(stream: IO[str], separator: str, header: Header) -> Iterator[Row | pa.Table]:
-    line = header.data_line
-    first_line = ""
-    for number, text in enumerate(itertools.islice(_lines(stream), line - 1), 1):
-        if header.row and number == header.row.line:
-            first_line = text.strip()
-    width = len(header.names)
-    while block := stream.read(max(BLOCK_CHARACTERS, 16_000 * min(width, 4000))):
-        block += next(_lines(stream), "")
+    line, width = header.data_line, len(header.names)
+    for _ in itertools.islice(_lines(stream), line - 1):
+        pass
+    while block := stream.read(
+        max(BLOCK_CHARACTERS, BLOCK_CHARACTERS_PER_COLUMN * min(width, 2000))
+    ):
         # A block's last lines go one by one: they may be the footer, or end inside a quote.
-        bulk, *last = block.rsplit("\n", FOOTER_ROWS + 10)
-        if last and (table := _parse_bulk(bulk, separator, header.names, first_line)):
-            yield table
+        bulk, *last = block.rsplit("\n", 2 * FOOTER_ROWS)
+        if last and (table := _parse_bulk(bulk, separator, header)):
+            yield from (pa.Table.from_batches([batch]) for batch in table.to_batches())
             line += len(table)
             block = block[len(bulk) + 1 :]
-        lines = io.StringIO(block, newline="\n").readlines()
+        lines = io.StringIO(block + next(_lines(stream), ""), newline="\n").readlines()
         line += yield from _rows(lines, _lines(stream), line, separator, width)
 
 
-def _parse_bulk(text: str, separator: str, names: list[str], header_line: str) -> pa.Table | None:
+def _parse_bulk(text: str, separator: str, header: Header) -> pa.Table | None:
     """Lines that are each one full row, or None if any of them needs a closer look."""
-    data = text.encode(errors="replace")
-    first, last = text[: max(0, text.find("\n"))], text[text.rfind("\n") + 1 :]
-    if not separator.isascii() or (header_line and header_line in text) or last.count('"') % 2:
+    quoted, width = '"' in text, len(header.names)
+    if not separator.isascii() or text[text.rfind("\n") + 1 :].count('"') % 2:
         return None
-    unusual = ("  ", "\t", " \n", "\n ") if separator == " " else (f'{separator} "', '\n "', '  "')
-    if (separator == " " or '"' in text) and any(mark in f"\n{text}\n" for mark in unusual):
-        return None
-    if re.search(rb'\n[\s,;|"]*\n', b"\n" + data + b"\n"):
+    # Arrow skips no spaces: neither before a quote, nor where they separate.
+    spaces = ("  ", "\t", " \n", "\n ") if separator == " " else (f'{separator} "', '\n "', '  "')
+    if (quoted or separator == " ") and any(map(f"\n{text}\n".__contains__, spaces)):
         return None
     try:
-        numbered = [str(i) for i in range(len(next(_reader([first], separator))))]
+        first_row = next(_reader([text[: max(0, text.find("\n"))]], separator))
+        names = [str(i) for i in range(max(width, len(first_row)))]
+        data = text.encode()
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(data + b"\n"),
-            pyarrow.csv.ReadOptions(
-                column_names=numbered, block_size=len(data) + 2, use_threads=False
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) // 2 + 1),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
             ),
-            pyarrow.csv.ParseOptions(delimiter=separator),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(numbered, pa.string())),
         )
     except (pa.ArrowInvalid, csv.Error, ValueError):
         return None
-    beyond = (value for column in table.columns[len(names) :] for value in column.unique())
-    if len(table) != data.count(b"\n") + 1 or len(numbered) < len(names):
+    if text.endswith("\n") or (quoted and len(table) != text.count("\n") + 1):
         return None
-    if not all(is_empty(value.as_py()) for value in beyond):
+    if not all(is_empty(v.as_py()) for column in table.columns[width:] for v in column.unique()):
         return None
-    return pa.table(table.columns[: len(names)], names)
+    # Rows that are empty or repeat the header are told by their first cell, then by the rest.
+    for unwanted in ([""] * width, header.row.cells[:width] if header.row else []):
+        alike = table
+        for i, wanted in enumerate(unwanted):
+            if len(alike):
+                alike = alike.filter(pc.equal(pc.utf8_trim(alike[i], EMPTY), wanted.strip(EMPTY)))
+        if unwanted and len(alike):
+            return None
+    return pa.table(table.columns[:width], header.names)
 
 
 def _rows(lines: list[str], more: Iterator[str], start: int, separator: str, width: int) -> Any:

@@ -133,7 +133,8 @@ def fit_feature(feature: Feature, column: Column) -> Feature:
     ends = np.array([filled.min(), filled.max()])
     sample = np.sort(filled[:: len(filled) // ROWS_FOR_QUANTILES + 1]).clip(-LARGEST, LARGEST)
     if feature.kind == "date":
-        parts = [part for part in DATE_PARTS if np.ptp(_part(filled, part).astype(np.float32))]
+        moments = np.append(sample, ends)
+        parts = [part for part in DATE_PARTS if np.ptp(_part(moments, part).astype(np.float32))]
     else:
         parts = ["value"] if np.ptp(_part(ends, "value").astype(np.float32).astype(float)) else []
     low, *deciles, high = np.quantile(sample, [0.02, *DECILES, 0.98]).tolist()

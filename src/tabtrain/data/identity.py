@@ -29,21 +29,23 @@ def is_named_as_id(name: str) -> bool:
 
 def role(name: str, column: Column, is_date: bool) -> str | None:
     """Why a column is no measurement, or None if it is one."""
+    if isinstance(column, np.ndarray) and len(set(column[:100][column[:100] % 1 > 0])) > 1:
+        return None  # most columns of a long table end here
     numbers = as_numbers(column)
     values = numbers[~np.isnan(numbers)]
     if not len(values):
         return EMPTY
     if values.min() == values.max():
         return CONSTANT if len(values) == len(numbers) else None
-    if is_date or (values[:100] % 1).any() or (values % 1).any():
+    if is_date or (values != np.floor(values)).any():
         return None
     words = name_words(name)
     named = any(pattern.fullmatch(words) for pattern in (_PERSON, _ID, _MAYBE_ID))
     is_text = isinstance(column, Categories)
     if not named and not is_text and np.ptp(values) < len(values) / 4:
         return None
-    counts = np.unique(values, return_counts=True)[1]
-    rows, distinct = len(values), len(counts)
+    counts = column.counts() if isinstance(column, Categories) else np.unique_counts(values).counts
+    rows, distinct = len(values), int(np.count_nonzero(counts))
     hardly_repeats = distinct >= 0.9 * rows
 
     if _PERSON.fullmatch(words) and (distinct >= 10 or hardly_repeats):

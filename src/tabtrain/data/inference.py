@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 
 from tabtrain.config.dataset import DatasetConfig
 from tabtrain.data import cells as cell
+from tabtrain.data.bulk import filled
 from tabtrain.data.cells import DATE_ORDERS
-from tabtrain.data.columns import Cells, ColumnType, trimmed
+from tabtrain.data.columns import Cells, ColumnType
 from tabtrain.data.layout import Layout
 
 MOST_TEXTS_JUDGED = 2_000
@@ -26,16 +27,11 @@ class Guess(NamedTuple):
     doubt: str | None = None
 
 
-def filled(cells: Cells) -> Cells:
-    text = trimmed(cells)
-    return text.filter(pc.not_equal(text, ""))
-
-
 def infer_type(name: str, cells: Cells, config: DatasetConfig, numeric: bool = False) -> ColumnType:
     """A column's kind and marks. `settle_notation` then finds decimal marks and date orders."""
     own = tuple(config.missing or ())
     text = filled(cells)
-    text = text.filter(pc.invert(pc.is_in(text, pa.array(cell.MISSING + own, text.type))))
+    text = text.filter(pc.invert(pc.is_in(text, pa.array(cell.MISSING + own))))
     numbers = ColumnType("numeric", own)
     numbered_dates = f"^({cell.SERIAL_DATE}|{cell.COMPACT_DATE})$"
     if (
@@ -97,7 +93,7 @@ def _counts(text: Cells) -> Counter[str]:
 
 def _is_code(text: Cells) -> bool:
     """Digits that are no quantity: padded with zeros to one width, or too long for a float."""
-    if not _count(text, r"^(0\d{2,}|\d{16,})$"):
+    if not _count(text[:20], r"^\d{3,}$") or not _count(text, r"^(0\d{2,}|\d{16,})$"):
         return False
     padded = text.filter(pc.match_substring_regex(text, r"^0\d{2,}$"))
     width = min(len(padded[0].as_py()), 100) if len(padded) else 16
@@ -171,12 +167,15 @@ def _usual_decimal(
 
 def _decimal_evidence(text: Cells) -> tuple[str | None, str | None]:
     """The decimal mark that a column's cells show, and a cell that could be read both ways."""
-    marked = text.filter(pc.match_substring_regex(text, r"[.,，．]"))
-    both_ways = pc.match_substring_regex(marked, rf"^\D*{cell.AMBIGUOUS}([^\d.,eE]\D*)?$")
-    unclear = marked.filter(both_ways)[:1].to_pylist()
-    clear = marked.filter(pc.invert(both_ways))[:20].to_pylist()
-    votes = Counter(cell.decimal_marks(p[1]) for p in map(cell.split_number, clear) if p)
-    mark = max(".,", key=votes.__getitem__)
+    for some in (text[:20], text):  # the first few cells usually tell
+        marked = some.filter(pc.match_substring_regex(some, "[.,]"))
+        both_ways = pc.match_substring_regex(marked, rf"^\D*{cell.AMBIGUOUS}([^\d.,eE]\D*)?$")
+        unclear = marked.filter(both_ways)[:1].to_pylist()
+        clear = map(cell.split_number, marked.filter(pc.invert(both_ways))[:20].to_pylist())
+        votes = Counter(cell.decimal_marks(parts[1]) for parts in clear if parts)
+        mark = max(".,", key=votes.__getitem__)
+        if votes[mark] > 5:
+            break
     return mark if votes[mark] else None, unclear[0] if unclear else None
 
 

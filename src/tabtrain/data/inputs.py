@@ -18,7 +18,6 @@ from tabtrain.data.columns import (
     ColumnType,
     Tally,
     read_column,
-    trimmed,
 )
 from tabtrain.data.encoder import Encoder
 from tabtrain.data.features import Feature
@@ -170,6 +169,8 @@ def _unescaped(cells: Cells) -> Any:
     """A column to write out again: `write_csv` must not escape a formula twice."""
     import pyarrow as pa
     import pyarrow.compute as pc
+
+    from tabtrain.data.bulk import trimmed
 
     if cells.type != pa.string():
         return cells

@@ -16,6 +16,8 @@ HEAD_ROWS = 100
 FOOTER_ROWS = 12
 # The header is judged on this many columns at each side, however wide the table is.
 JUDGED_COLUMNS = 40
+# Saving with one separator what was read with another leaves cells of bare separators.
+EMPTY = " \t\n,;\xa0\x1a\0"
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|合计|总计|合計|합계|итого)\b.{0,20}", re.I
 )
@@ -45,8 +47,7 @@ class Header(NamedTuple):
 
 
 def is_empty(text: str) -> bool:
-    # Saving with one separator what was read with another leaves cells of bare separators.
-    return not text.strip(" \t\n,;\xa0\x1a")
+    return not text.strip(EMPTY)
 
 
 def count_filled(cells: Iterable[str]) -> int:
@@ -58,6 +59,10 @@ def find_header(head: list[Row], config: DatasetConfig, known: Sequence[str]) ->
     rows = [row for row in head if count_filled(row.cells)]
     if not rows:
         raise UserError("The file is empty.")
+    # However long the comments above it are, the table is judged by its own rows.
+    preamble = next((i for i, row in enumerate(rows) if not row.cells[0].startswith("#")), 0)
+    if preamble > 1 and isinstance(config.header, bool | None) and rows[0].cells[0][1:2] in " #-=":
+        rows = rows[preamble - 1 :]
     length = Counter(len(row.cells) for row in reversed(rows[len(rows) // 2 :])).most_common(1)[0][
         0
     ]
@@ -134,6 +139,7 @@ class _Judge:
         self.counts = Counter(item for row in self.texts for item in row.items())
         body = [self.texts[i] for i in range(len(rows) // 2, len(rows))][-20:]
         self.usual_fill = median(map(len, body))
+        self.last_filled = max(max(row, default=0) for row in body)
         self.numeric = set()
         for c in judged:
             texts = [row[c] for row in body if not cell.is_blank(row.get(c, ""))]
@@ -142,13 +148,7 @@ class _Judge:
 
     def locate(self, has_header: bool | None) -> tuple[int | None, int]:
         """The positions of the header, if there is one, and of the first row of data."""
-        # Titles and comments are short, or have another number of cells than the table.
-        wide = [
-            i
-            for i, row in enumerate(self.rows)
-            if len(self.texts[i]) > self.usual_fill / 2 and len(row.cells) >= self.length - 1
-            if not (row.cells[0].startswith("#") and len(row.cells) != self.length)
-        ] or [0]
+        wide = [i for i in range(len(self.rows)) if self._spans_table(i)] or [0]
         named: list[int] = []
         data_rows = 0
         for i in wide if has_header is not False else ():
@@ -157,8 +157,11 @@ class _Judge:
             # One row of numbers may stand above a header, to number its columns.
             elif named or (data_rows := data_rows + 1) > 1:
                 break
-        if named and named[0] > wide[0] and len(self.texts[wide[0]]) >= len(self.texts[named[0]]):
-            named = named if self._numbers_in_step(wide[0]) or self._known(named[0]) else []
+        below_data = named and named[0] > wide[0]
+        if below_data and len(self.texts[wide[0]]) >= len(self.texts[named[0]]):
+            named = named if self._numbers_in_step(wide[0]) else []
+        if has_header is not False and not any(map(self._known, named)):
+            named += [i for i in wide[:20] if self._known(i) and not self._votes(i)[1]][:1]
         if not named and not has_header:
             start = wide[0]
             while start and len(self.rows[start - 1].cells) == self.length > 1:
@@ -171,6 +174,19 @@ class _Judge:
         while start < min(header + 3, len(self.rows) - 1) and self._describes_columns(start):
             start += 1
         return header, start
+
+    def _spans_table(self, i: int) -> bool:
+        """Titles and comments have few words, or another number of cells than the table."""
+        line, cells = self.rows[i]
+        if len(self.texts[i]) <= self.usual_fill / 2:
+            return False
+        if cells[0].startswith("#"):
+            return len(cells) == self.length
+        below = self.rows[min(i + 1, len(self.rows) - 1)]
+        lacks_row_names = (
+            below.line == line + 1 and len(below.cells) == self.length == len(cells) + 1
+        )
+        return len(cells) > self.last_filled or lacks_row_names
 
     def _votes(self, i: int) -> tuple[int, int]:
         """How many cells of a row speak for names, and how many for data."""
@@ -199,7 +215,10 @@ class _Judge:
             return False
         in_step = self._numbers_in_step(i)
         if words:
-            return bool(in_step or (names and self._numbers(i) == sorted(set(self._numbers(i)))))
+            numbers = self._numbers(i)
+            years = len(numbers) > 1 and all(1900 < n < 2100 and not n % 1 for n in numbers)
+            rising = len(numbers) > 1 and numbers == sorted(set(numbers))
+            return in_step or (rising and bool(names or years))
         return in_step and self._numbers(i)[0] == 0 and self._numbers(i)[1] == 1
 
     def _numbers(self, i: int) -> list[float]:
@@ -215,7 +234,10 @@ class _Judge:
         """Group names and units repeat or leave gaps, so the header has most distinct words."""
         words = {text for text in self.texts[i].values() if not _is_value(text)}
         apart = i + 1 < len(self.rows) and self.rows[i + 1].line > self.rows[i].line + 1
-        return self._known(i), len(words), not apart, -i
+        gaps = (
+            len(self.texts[i]) < self.usual_fill
+        )  # of two rows with gaps, the lower holds the names
+        return self._known(i), len(words), not apart, i if gaps else -i
 
     def _describes_columns(self, i: int) -> bool:
         """Whether a row below the header holds units or descriptions."""

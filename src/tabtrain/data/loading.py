@@ -1,11 +1,14 @@
 """Read a whole table into typed columns, in two passes so that its text need not fit in memory."""
 
+import itertools
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from tabtrain.data.bulk import filled
 from tabtrain.data.columns import (
     Cells,
     Column,
@@ -14,9 +17,8 @@ from tabtrain.data.columns import (
     read_categories,
     read_numbers,
 )
-from tabtrain.data.inference import filled
 from tabtrain.data.table import Table
-from tabtrain.machine import require_memory
+from tabtrain.machine import require_memory, usable_cores
 
 SAMPLE_ROWS = 10_000
 # Up to this size the text is kept from the first pass; a larger file is parsed again.
@@ -56,7 +58,7 @@ def survey(table: Table) -> Survey:
     }
     for chunk in (kept or table.chunks()) if sparse else ():
         for i, found in sparse.items():
-            found.append(filled(chunk.column(i))[:100].cast(pa.string()))
+            found.append(filled(chunk.column(i))[:100])
     sample |= {names[i]: pa.chunked_array(found) for i, found in sparse.items()}
     return Survey(rows, sample, kept or table.chunks())
 
@@ -72,19 +74,22 @@ def read_columns(
     unreadable = {name: Tally() for name in types}
     texts: dict[str, list[Cells]] = {n: [] for n, t in types.items() if t.kind == "categorical"}
     numbers = {name: np.empty(surveyed.rows) for name in types if name not in texts}
-    start = 0
-    for chunk in surveyed.chunks:
-        for name, cells in zip(types, chunk.columns, strict=True):
-            if name in texts:
-                texts[name].append(cells.combine_chunks().dictionary_encode())
-            else:
-                values = read_numbers(cells, types[name], unreadable[name])
-                numbers[name][start : start + len(chunk)] = values
-        start += len(chunk)
-    columns: dict[str, Column] = {}
-    for name, type_ in types.items():
+
+    def convert(name: str, cells: Cells, start: int) -> None:
         if name in texts:
-            columns[name] = read_categories(pa.chunked_array(texts.pop(name)), type_)
+            texts[name].append(cells.combine_chunks().dictionary_encode())
         else:
-            columns[name] = numbers[name]
-    return columns, unreadable
+            values = read_numbers(cells, types[name], unreadable[name])
+            numbers[name][start : start + len(cells)] = values
+
+    def finish(name: str) -> Column:
+        if name in numbers:
+            return numbers[name]
+        return read_categories(pa.chunked_array(texts.pop(name)), types[name])
+
+    with ThreadPoolExecutor(usable_cores()) as pool:  # Arrow and NumPy release the interpreter
+        start = 0
+        for chunk in surveyed.chunks:
+            list(pool.map(convert, types, chunk.columns, itertools.repeat(start)))
+            start += len(chunk)
+        return dict(zip(types, pool.map(finish, types), strict=True)), unreadable
