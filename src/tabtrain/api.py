@@ -1,0 +1,160 @@
+"""The Python API: train a run, load one, and predict on DataFrames."""
+
+import json
+import logging
+import os
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from tabtrain.config.experiment import Experiment
+from tabtrain.config.parsing import flatten, plain
+from tabtrain.data.inputs import InputReader
+from tabtrain.errors import UserError
+from tabtrain.runs.folder import open_run
+from tabtrain.runs.resolve import resolve_run
+from tabtrain.runs.stored import METRICS_FILE, read_metrics
+from tabtrain.serving.scoring import PREDICTION, answers_for, open_predictor, warnings_of
+
+
+class Run:
+    """A finished run. Its model is held in memory, and needs neither TensorFlow nor Hydra."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = resolve_run(path).absolute()
+        self._predictor = open_predictor(self.path)
+        self.classes: tuple[str, ...] = self._predictor.target.classes
+        self.features: dict[str, str] = self._predictor.encoder.features
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        """The content of metrics.json."""
+        open_run(self.path, METRICS_FILE)
+        return read_metrics(self.path)
+
+    def predict(self, rows: pd.DataFrame, strict: bool = False) -> pd.Series:
+        """Each row's class, or its value. Odd values get a warning; `strict` refuses them."""
+        return self._answers(rows, strict)[PREDICTION]
+
+    def predict_proba(self, rows: pd.DataFrame, strict: bool = False) -> pd.DataFrame:
+        """Each row's probabilities, with a column for each class."""
+        if not self.classes:
+            raise UserError("A regression run has no probabilities. Use predict.")
+        return self._answers(rows, strict).drop(columns=PREDICTION).set_axis(self.classes, axis=1)
+
+    def _answers(self, rows: pd.DataFrame, strict: bool) -> pd.DataFrame:
+        if not isinstance(rows, pd.DataFrame):
+            raise UserError(
+                f"Expected a DataFrame, not {type(rows).__name__}. For one row, pass "
+                "pandas.DataFrame([row])."
+            )
+        reader = InputReader(self._predictor.encoder)
+        batch = reader.read_frame(rows)
+        for warning in warnings_of(reader, strict):
+            warnings.warn(warning, stacklevel=3)
+        with _one_blas_thread():
+            return pd.DataFrame(answers_for(self._predictor, batch), rows.index)
+
+
+def load(run: str | Path) -> Run:
+    """A run folder, a sweep folder (its winner), or 'latest'."""
+    return Run(run)
+
+
+def train(*overrides: str, config: Mapping[str, Any] | Experiment | None = None) -> Run:
+    """Train one run, as the `train` command does. The overrides win over `config`."""
+    if not all(isinstance(override, str) for override in overrides):
+        raise UserError("Overrides are text, as in train('seed=1'). Pass others as config=...")
+    with _restoring_logging(), _restoring_environment(), warnings.catch_warnings():
+        import scipy.linalg  # noqa: F401  (its own BLAS must be loaded before it can be limited)
+
+        from tabtrain import pipeline
+        from tabtrain.data.dataset import load_dataset
+        from tabtrain.sweeps.composing import Composer
+
+        with _restoring_hydra():
+            composer = Composer()
+            (composed,) = composer.grid([*_as_overrides(config or {}), *overrides], multirun=False)
+            if composed.is_sweep:
+                raise UserError("This config is a sweep. Run it with the command `train -m`.")
+            job = composer.single_job(composed)
+        with _one_blas_thread():
+            table = pipeline.prepare(load_dataset(job.experiment.dataset), job.experiment.split)
+            pipeline.run(job, table, pipeline.check(job.experiment, table), table.baselines)
+    return Run(job.folder)
+
+
+def _as_overrides(config: Mapping[str, Any] | Experiment) -> list[str]:
+    """As text, so that the run records a command that repeats it."""
+    settings = dict(flatten(plain(config)))
+    # The default options would show through: a file of one's own would get the labels of heart.
+    groups = ["dataset=table"] if settings.keys() & {"dataset.path", "dataset.url"} else []
+    if isinstance(config, Experiment):
+        defaults = dict(flatten(plain(Experiment())))
+        settings = {key: value for key, value in settings.items() if value != defaults[key]}
+        groups.append("model=mlp")
+    return [*groups, *(f"{key}={_as_typed(value)}" for key, value in settings.items())]
+
+
+def _as_typed(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_as_typed, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_as_typed(k)}:{_as_typed(v)}" for k, v in value.items()) + "}"
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
+    return re.sub(r"[,:()\[\]{}]", r"\\\g<0>", str(value))
+
+
+def _one_blas_thread() -> Any:
+    """As in the commands, so that sums round the same way."""
+    return threadpool_limits(1, "blas")
+
+
+@contextmanager
+def _restoring_logging() -> Iterator[None]:
+    root = logging.getLogger()
+    handlers, level = root.handlers[:], root.level
+    try:
+        yield
+    finally:
+        root.handlers[:] = handlers
+        root.setLevel(level)
+
+
+@contextmanager
+def _restoring_environment() -> Iterator[None]:
+    """TensorFlow's settings are variables, which the caller's subprocesses would inherit."""
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
+
+
+@contextmanager
+def _restoring_hydra() -> Iterator[None]:
+    """Compose on copies of Hydra's singletons, as the caller may be a Hydra app itself."""
+    from hydra.core.plugins import Plugins
+    from hydra.core.singleton import Singleton
+    from omegaconf.basecontainer import BaseContainer
+
+    plugins = Plugins.instance()  # found first: they store their configs only once
+    theirs = Singleton._instances, BaseContainer._resolvers
+    copies = Singleton.get_state()
+    Singleton.set_state(copies | {"instances": copies["instances"] | {Plugins: plugins}})
+    try:
+        yield
+    finally:
+        Singleton._instances, BaseContainer._resolvers = theirs

@@ -1,0 +1,1 @@
+"""Use a trained run: predict, ask, evaluate, serve. Nothing here imports TensorFlow."""
