@@ -57,9 +57,8 @@ def as_scored(target: Target, actual: np.ndarray, raw: np.ndarray, groups=None) 
     rows = np.arange(len(actual))
     groups = rows if groups is None else groups
     if target is REGRESSION:
-        return Scored(rows, actual, raw, raw, groups, rows % FOLDS)
-    chances = expit(np.column_stack([-raw, raw]))
-    return Scored(rows, actual, chances, (raw >= 0).astype(int), groups, rows % FOLDS)
+        return Scored(rows, actual, raw, raw, groups)
+    return Scored(rows, actual, expit(np.column_stack([-raw, raw])), (raw >= 0).astype(int), groups)
 
 
 def coverage(trials: Iterable[tuple[dict, dict]]) -> dict[str, float]:

@@ -6,7 +6,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tabtrain.evaluation.significance import BETTER, TIED, WORSE, against_best, evidence, judge
+from tabtrain.evaluation.significance import (
+    BETTER,
+    TIED,
+    WORSE,
+    against_best,
+    evidence,
+    judge,
+    late_gain,
+)
 
 SCRIPT = Path(__file__).parents[2] / "benchmarks" / "coverage_simulation.py"
 spec = importlib.util.spec_from_file_location("coverage_simulation", SCRIPT)
@@ -43,11 +51,13 @@ def test_a_wildly_overconfident_and_erratic_setting_is_worse():
     assert [verdict for _, verdict in against_best(ranked)] == [TIED, WORSE]
 
 
-def test_a_lead_that_rests_on_lucky_folds_is_not_believed():
-    steady = run(1)._replace(by_part=np.zeros(5))
-    rival = steady._replace(cost=steady.cost * 1.25)
-    erratic = steady._replace(by_part=np.array([-0.1, 0.1, -0.05, 0.05, 0]))
-    assert (judge(steady, rival), judge(erratic, rival)) == (BETTER, TIED)
+def test_the_lead_of_a_network_that_was_still_improving_counts_for_less():
+    score = {"low": 0.4, "high": 0.4 + 2 * 1.96 * 0.02}
+    settled, falling = np.array([0.9, 0.5, 0.4, 0.45]), np.array([0.9, 0.8, 0.6, 0.4])
+    assert late_gain(settled, score) == 0
+    assert late_gain(falling, score) == pytest.approx(10, rel=1e-3)
+    rival = run(1)._replace(cost=run(1).cost * 1.25)
+    assert (judge(run(1), rival), judge(run(1)._replace(late_gain=10), rival)) == (BETTER, TIED)
 
 
 def test_more_settings_make_the_test_stricter():

@@ -68,13 +68,12 @@ def make_run(
         target, encoder, architecture, members, decision.temperature, decision.threshold
     )
 
-    def scored(rows, outputs, predicted=None, parts=None):
+    def scored(rows, outputs, predicted=None):
         predicted = predictor.decide(outputs) if predicted is None else predicted
-        actual, groups = dataset.y[rows], dataset.groups[rows]
-        return Scored(dataset.rows[rows], actual, outputs, predicted, groups, parts)
+        return Scored(dataset.rows[rows], dataset.y[rows], outputs, predicted, dataset.groups[rows])
 
     train = scored(split.train, predictor.outputs(x))
-    validation = scored(split.train[held], decision.outputs, decision.predicted, parts)
+    validation = scored(split.train[held], decision.outputs, decision.predicted)
     test = scored(split.test, predictor.outputs(x_test)) if len(split.test) else None
     baselines = fit_baselines(dataset, split, x, x_test, encoder.scaled)
     metrics = assess(dataset, split, predictor, train, validation, test, baselines, ["Take care."])

@@ -47,14 +47,14 @@ def fit_baselines(
             rows = np.random.default_rng(0).choice(rows, most_rows, replace=False)
         return _linear(x_train[rows], y[rows], scaled, target)
 
-    def scored(rows: np.ndarray, outputs: np.ndarray, parts: np.ndarray | None = None) -> Scored:
-        predicted, groups = decide(outputs, target, None), dataset.groups[rows]
-        return Scored(dataset.rows[rows], dataset.y[rows], outputs, predicted, groups, parts)
+    def scored(rows: np.ndarray, outputs: np.ndarray) -> Scored:
+        predicted = decide(outputs, target, None)
+        return Scored(dataset.rows[rows], dataset.y[rows], outputs, predicted, dataset.groups[rows])
 
     def baseline(description: str, fit: Callable[[np.ndarray], Model]) -> Baseline:
         held = np.concatenate([fold.held for fold in split.folds])
         outputs = np.concatenate([fit(fold.fit)(x_train[fold.held]) for fold in split.folds])
-        validation, test = scored(split.train[held], outputs, split.parts[held]), None
+        validation, test = scored(split.train[held], outputs), None
         if len(split.test):
             test = score(scored(split.test, fit(np.arange(len(y)))(x_test)), target)
         paired = evidence(validation, ranking_metric(target.task), target.positive_index)

@@ -2,23 +2,27 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from tabtrain.evaluation.intervals import Groups
+from tabtrain.evaluation.intervals import Groups, Z
 from tabtrain.evaluation.metrics import METRICS
 from tabtrain.evaluation.scores import Scored, estimates
 
 ALPHA = 0.05
 BETTER, WORSE, TIED = "better", "worse", "not distinguishable"
+# A paired test sees the luck of the rows scored, but not that of the rows trained on, which the
+# folds share. Its variance is raised by what kept the error rate under ALPHA in simulation.
+TRAINING_LUCK = 1.25
 # One seed shows no spread, so a seed's luck is assumed: this share of the score's standard error,
 # times the fourth root of the rows, because more rows shrink that error faster than they shrink
-# the luck. Networks trained to the end showed up to 0.12. It fades as seeds show their own spread.
+# the luck. Settled networks showed up to 0.12. The assumption fades as seeds show their spread.
 SEED_LUCK = 0.12
-# Twice for the two settings compared, and twice more as the leader's folds were the lucky ones.
-FOLD_LUCK = 4
+# A network stopped while still improving is far more at the mercy of its seed. In squared standard
+# errors, its luck was about this share of the standard errors that it gained in its last epochs.
+UNSETTLED_LUCK = 0.5
 SMALLEST_ERROR = 1e-100
 
 
@@ -27,8 +31,8 @@ class Evidence(NamedTuple):
 
     cost: float
     totals: np.ndarray  # [groups], each group's influence on the cost
-    by_part: np.ndarray  # [parts], the same for each validation part
     is_error: bool  # a mean of errors, whose noise grows with its size
+    late_gain: float = 0.0
 
 
 def evidence(scored: Scored, metric: str, positive: int | None) -> Evidence | None:
@@ -36,12 +40,16 @@ def evidence(scored: Scored, metric: str, positive: int | None) -> Evidence | No
     if estimate is None:
         return None
     sign = 1 if METRICS[metric].lower_is_better else -1
-    influence = sign * estimate.influence
-    parts = np.zeros(len(influence), int) if scored.parts is None else scored.parts
-    totals, by_part = Groups(scored.groups).totals(influence), np.bincount(parts, influence)
-    return Evidence(
-        sign * estimate.value, totals, by_part, METRICS[metric].kind in ("mean", "root")
-    )
+    totals = Groups(scored.groups).totals(estimate.influence)
+    return Evidence(sign * estimate.value, sign * totals, METRICS[metric].kind in ("mean", "root"))
+
+
+def late_gain(curve: np.ndarray, score: dict[str, Any]) -> float:
+    """How far a validation curve fell in its last quarter, in standard errors of its `score`."""
+    if score["low"] == score["high"]:
+        return 0.0
+    fall = np.nanmin(curve[: max(len(curve) * 3 // 4, 1)]) - np.nanmin(curve)
+    return float(np.nan_to_num(fall / (score["high"] - score["low"]) * 2 * Z))
 
 
 class _Mean:
@@ -55,39 +63,25 @@ class _Mean:
             unit = max(self.cost, SMALLEST_ERROR)
             self.cost = math.log(unit)
         self.totals = np.mean([seed.totals for seed in seeds], axis=0) / unit
-        self.by_part = np.mean([seed.by_part for seed in seeds], axis=0) / unit
         # The variance that the seeds add to the mean.
         self.seen = float(np.var(costs / unit, ddof=1)) / self.seeds if self.seeds > 1 else 0.0
-        luck = SEED_LUCK * len(self.totals) ** 0.25
-        self.assumed = (luck / self.seeds) ** 2 * float(self.totals @ self.totals)
-
-
-def _variance(totals: np.ndarray) -> float:
-    """Of a sum, from its independent terms, which are centred."""
-    return float(totals @ totals) * len(totals) / max(len(totals) - 1, 1)
+        luck = SEED_LUCK**2 * math.sqrt(len(self.totals))
+        luck += UNSETTLED_LUCK * max(seed.late_gain for seed in seeds)
+        self.assumed = luck * float(self.totals @ self.totals) / self.seeds**2
 
 
 def _p_value(one: _Mean, other: _Mean) -> float:
-    """Two-sided, for equal costs: Welch's test, with the variance of rows, seeds and folds."""
+    """Two-sided, for equal costs: Welch's test, with the variance of rows and of seeds."""
     units, gap = len(one.totals), abs(one.cost - other.cost)
     if units < 2 or not gap:
         return 1.0
-    rows = _variance(one.totals - other.totals)
-    # Folds that differ by more than their rows explain reveal luck even with one seed, as each has
-    # a network of its own. Equal settings are equally erratic, so the leader's folds set the limit.
-    leader = min(one, other, key=lambda mean: mean.cost)
-    unexplained = max(_variance(leader.by_part) - _variance(leader.totals), 0)
-    folds = min(_variance(one.by_part - other.by_part), FOLD_LUCK * unexplained)
-    variance = rows + folds + one.seen + other.seen + one.assumed + other.assumed
+    differences = one.totals - other.totals
+    rows = TRAINING_LUCK * float(differences @ differences) * units / (units - 1)
+    variance = rows + one.seen + other.seen + one.assumed + other.assumed
     if not variance:
         return 0.0
-    estimated = [
-        (rows, units),
-        (folds, len(one.by_part)),
-        (one.seen, one.seeds),
-        (other.seen, other.seeds),
-    ]
-    doubt = sum((part / variance) ** 2 / max(count - 1, 1) for part, count in estimated)
+    estimated = [(rows, units), (one.seen, one.seeds), (other.seen, other.seeds)]
+    doubt = sum((part / variance) ** 2 / (count - 1) for part, count in estimated if part)
     return float(2 * special.stdtr(1 / max(doubt, 1 / units), -gap / math.sqrt(variance)))
 
 

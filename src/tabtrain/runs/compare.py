@@ -138,6 +138,7 @@ def _open(path: Path, metric: str | None) -> Run | Skipped:
             return Skipped(path, "unranked", f"its validation {metric} is undefined")
         # The record is not covered by a hash, so what is read from it later is tried here.
         _ = record.source["sha256"], int(record.config["seed"]), record.config["split"]["seed"]
+        found = found._replace(late_gain=metrics["late_gain"])
         return Run(path, record, {key: metrics[key] for key in KEPT}, metric, found)
     except (UserError, OSError) as error:
         return _refused(path, str(error))
@@ -187,6 +188,8 @@ def _rank(runs: Sequence[Run], apart: str | None, asked: str | None) -> Ranking:
             "more cannot be told apart from it, so luck had a part in its lead. Expect a little "
             "less of it on new rows than its validation score says."
         )
+    if min(run.evidence.late_gain for run in ranked[0]) > 1:
+        notes.append("The best was still improving when it stopped. Try more training.epochs.")
     if any(row.verdict == WORSE and len(row.runs) == 1 for row in rows):
         notes.append("One seed shows little of a setting's luck. Confirm with seed=0,1,2.")
     if repeats := len(runs) - sum(len(row.runs) for row in rows):

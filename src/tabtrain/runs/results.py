@@ -15,7 +15,7 @@ from tabtrain.evaluation import verdict
 from tabtrain.evaluation.baselines import Baselines
 from tabtrain.evaluation.metrics import ranking_metric
 from tabtrain.evaluation.scores import Scored, class_report, score
-from tabtrain.evaluation.significance import TIED, evidence, judge
+from tabtrain.evaluation.significance import TIED, evidence, judge, late_gain
 from tabtrain.files import replacing, write_text
 from tabtrain.model.predictor import Predictor
 from tabtrain.runs.stored import HISTORY, METRICS_FILE, save_scored
@@ -85,6 +85,9 @@ def write_results(
     test: Scored | None,
     history: Mapping[str, np.ndarray],
 ) -> None:
+    """Adds to `metrics` what only the history can tell."""
+    ranked_by = ranking_metric(target.task)
+    metrics["late_gain"] = late_gain(history[f"val_{ranked_by}"], metrics["validation"][ranked_by])
     parts = {"validation": validation} | ({"test": test} if test else {})
     write_text(folder / METRICS_FILE, json.dumps(metrics, indent=1, ensure_ascii=False) + "\n")
     write_table(folder / HISTORY, history)
