@@ -206,6 +206,12 @@ def _with(values: Any, path: Sequence[str], value: Any) -> Any:
 
 
 def _refuse_unused(grid: Sequence[Composed]) -> None:
+    hydra = grid[0].hydra
+    if hydra["job"]["chdir"] or hydra["callbacks"] or "BasicSweeper" not in str(hydra["sweeper"]):
+        raise UserError(
+            "hydra.job.chdir, hydra.callbacks and hydra/sweeper would have no effect: tabtrain "
+            "runs the jobs itself. To search, use search=mlp."
+        )
     unused = [composed.experiment.unused_settings() for composed in grid]
     for key in (override.key for override in grid[0].overrides):
         if all(key in needs for needs in unused):

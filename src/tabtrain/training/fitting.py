@@ -1,5 +1,7 @@
 """Train a job's members side by side: one or more per fold, and those fitted on all rows."""
 
+import itertools
+from collections import ChainMap
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +12,7 @@ from tabtrain.errors import RunError
 from tabtrain.machine import in_threads
 from tabtrain.model.outputs import class_logits, log_softmax
 from tabtrain.model.predictor import Member
+from tabtrain.training.backend import devices
 from tabtrain.training.clock import Clock, OnProgress
 from tabtrain.training.learner import Learner
 from tabtrain.training.loop import loop_for
@@ -58,9 +61,14 @@ def fit(
     row_sets = [(fold.fit, fold.held) for fold in split.folds]
     if refit:
         row_sets.insert(0, (np.arange(len(y)), np.arange(0)))
+    lanes = devices()[: _lanes_worth_using(plan, len(row_sets) * plan.members)]
+    next_lane = itertools.cycle(lanes)
     teams = [
         _Team(
-            [Learner(loop, plan, x, y, rows, number * 1000 + m) for m in range(plan.members)],
+            [
+                Learner(loop, plan, x, y, rows, (number, m), next(next_lane))
+                for m in range(plan.members)
+            ],
             held,
             spread_sample(rows, ROWS_WATCHED),
         )
@@ -76,17 +84,22 @@ def fit(
     )
     curves: list[dict[str, np.ndarray]] = []
 
-    def advance(entry: tuple[_Team, Learner]) -> tuple[np.ndarray, ...]:
-        team, learner = entry
-        losses, snapshots = learner.advance(epochs, clock)
-        rows = np.concatenate([team.held, team.watched[: len(team.held)]])
-        return losses, snapshots, learner.raw(snapshots, rows)
+    def advance(lane: str) -> dict[Learner, tuple[np.ndarray, ...]]:
+        results = {}
+        for team, learner in learners:
+            if learner.device == lane:
+                losses, snapshots = learner.advance(epochs, clock)
+                rows = np.concatenate([team.held, team.watched[: len(team.held)]])
+                results[learner] = losses, snapshots, learner.raw(snapshots, rows)
+        return results
 
     try:
         while (done := stopping.epochs_seen) < plan.epochs and not stopping.is_over:
             epochs = min(stride, plan.epochs - done)
-            results = iter(in_threads(advance, learners))
-            outcomes = [list(zip(*(next(results) for _ in t.learners), strict=True)) for t in teams]
+            results = ChainMap(*in_threads(advance, lanes))
+            outcomes = [
+                list(zip(*(results[one] for one in t.learners), strict=True)) for t in teams
+            ]
             by_part, curve = _figures(folds, outcomes[refit:], y, split.parts, target)
             _refuse_nan(plan, by_part, *(array for outcome in outcomes for array in outcome[0]))
             stopping.update(by_part)
@@ -129,6 +142,13 @@ def fit(
         },
         warnings=(HURRIED,) if clock.was_hurried or is_cut_short else (),
     )
+
+
+def _lanes_worth_using(plan: Plan, learners: int) -> int:
+    """Each core compiles the loop again, which pays only if it has a second's work to take on."""
+    shape, epochs = plan.shape, min(plan.epochs, 3 * (plan.patience or plan.epochs))
+    seconds_per_row = 1e-5 / shape.batch_size + 5e-11 * shape.architecture.size
+    return max(1, min(learners, int(learners * epochs * shape.rows * seconds_per_row)))
 
 
 def _row_errors(raw: np.ndarray, y: np.ndarray, target: Target) -> tuple[np.ndarray, np.ndarray]:

@@ -21,13 +21,23 @@ SCALING_BLOCK = 16_384
 
 class Learner:
     def __init__(
-        self, loop: Loop, plan: Plan, x: np.ndarray, y: np.ndarray, fit: np.ndarray, number: int
+        self,
+        loop: Loop,
+        plan: Plan,
+        x: np.ndarray,
+        y: np.ndarray,
+        fit: np.ndarray,
+        number: tuple[int, int],
+        device: str,
     ) -> None:
         """`x` and `y` are all the training rows; this member learns from those in `fit`."""
         self.loop, self.plan, self.fit, self.y = loop, plan, fit.astype(np.int32), y
+        self.device = device
         architecture, target = plan.shape.architecture, plan.target
         # One stream each, so that results do not depend on how epochs are packed into calls.
-        start, self._shuffling, self._dropping = np.random.default_rng([plan.seed, number]).spawn(3)
+        start, self._shuffling, self._dropping = np.random.default_rng([plan.seed, *number]).spawn(
+            3
+        )
 
         scaled = np.arange(architecture.inputs) < architecture.numbers
         self.scaler = Scaler.fit(x[spread_sample(fit, ROWS_FOR_SCALER)], scaled, plan.scaling)
@@ -47,7 +57,8 @@ class Learner:
             bias = np.log(plan.class_weights)
             positive = target.positive_index
             self.shift -= bias if positive is None else bias[positive] - bias[1 - positive]
-        self.rows = Rows(*(tf.constant(v, tf.float32) for v in (inputs, goal, weight)))
+        with tf.device(device):
+            self.rows = Rows(*(tf.constant(v, tf.float32) for v in (inputs, goal, weight)))
         self.x = np.asarray(self.rows.x)
 
         rate_scale, decay = step_scales(architecture, plan.layerwise)
@@ -95,9 +106,10 @@ class Learner:
         keys = (self._dropping.random(count) * 2**32).astype(np.uint32)
         ends = np.arange(1, loop.max_rounds + 1, dtype=np.int32) * (count // rounds)
         padded = (_padded(values, loop.max_steps) for values in (order, rates, keys))
-        self.state, sums, snapshots = loop(
-            self.state, self.rows, self.settings, Steps._make((*padded, ends, rounds))
-        )
+        with tf.device(self.device):
+            self.state, sums, snapshots = loop(
+                self.state, self.rows, self.settings, Steps._make((*padded, ends, rounds))
+            )
         return sums, snapshots
 
     def _averaged(self, snapshots: np.ndarray) -> np.ndarray:

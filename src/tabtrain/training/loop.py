@@ -84,7 +84,8 @@ class Loop:
         self._optimizer.build([self._weights])
         self._first_optimizer_state = tuple(v.numpy() for v in self._optimizer.variables)
         self._function: Any = None
-        self._first_call = threading.Lock()
+        self._is_compiled = True
+        self._tracing = threading.Lock()
 
     def first_state(self, flat: np.ndarray) -> State:
         trained = self.shape.architecture.trained_size
@@ -93,21 +94,19 @@ class Loop:
     def __call__(self, state: State, rows: Rows, settings: Settings, steps: Steps) -> Any:
         """The new state, each round's summed loss, and each round's weights [rounds, size]."""
         arguments = tf.nest.map_structure(tf.convert_to_tensor, (state, rows, settings, steps))
-        with self._first_call:
-            if self._function is None:
-                self._function = self._compile(*arguments)
-        state, losses, snapshots = self._function(*arguments)
+        try:
+            state, losses, snapshots = self._traced(arguments)(*arguments)
+        except (tf.errors.UnimplementedError, tf.errors.NotFoundError):  # a build without XLA
+            state, losses, snapshots = self._traced(arguments, compiled=False)(*arguments)
         return state, losses.numpy()[: steps.rounds], np.asarray(snapshots)[: steps.rounds]
 
-    def _compile(self, state: State, rows: Rows, settings: Settings, steps: Steps) -> Any:
-        idle = (state, rows, settings, steps._replace(rounds=tf.constant(0)))
-        try:
-            function = tf.function(self._run, jit_compile=True, autograph=False)
-            function = function.get_concrete_function(*idle)
-            function(*idle)
-        except (tf.errors.UnimplementedError, tf.errors.NotFoundError):  # a build without XLA
-            function = tf.function(self._run, autograph=False).get_concrete_function(*idle)
-        return function
+    def _traced(self, arguments: Any, compiled: bool = True) -> Any:
+        with self._tracing, tf.device(None):
+            if self._function is None or (self._is_compiled and not compiled):
+                function = tf.function(self._run, jit_compile=compiled, autograph=False)
+                self._function = function.get_concrete_function(*arguments)
+                self._is_compiled = compiled
+            return self._function
 
     def _run(self, state: State, rows: Rows, settings: Settings, steps: Steps) -> Any:
         def step(at: Any, state: State, total: Any) -> Any:
@@ -153,9 +152,7 @@ class Loop:
         with tf.GradientTape() as tape, keras.StatelessScope(list(mapping)) as scope:
             tape.watch(values)
             raw = architecture.forward(x, apply, keras.ops)
-            total = tf.reduce_sum(
-                row_losses(self.shape, y, raw) * weight * mask
-            )
+            total = tf.reduce_sum(row_losses(self.shape, y, raw) * weight * mask)
             loss = total / tf.reduce_sum(mask)
         gradient = _join(tape.gradient(loss, values))
         new_untrained = _join([scope.get_current_value(v) for v in untrained])

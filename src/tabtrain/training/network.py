@@ -87,8 +87,8 @@ def first_weights(
         for unit in {"gamma", "moving_variance"} & weights.keys():
             weights[unit][:] = 1
         if name == "periodic":
-            weights["kernel"][:] = rng.normal(0, 2 * np.pi * X("XF", 0.1), weights["kernel"].shape)
-            weights["bias"][:] = rng.uniform(-np.pi, np.pi, weights["bias"].shape)
+            weights["kernel"][:] = rng.normal(0, X("XF", 0.1), weights["kernel"].shape)
+            weights["bias"][:] = rng.uniform(0, 1, weights["bias"].shape)
         elif name == "piecewise":
             for column in range(architecture.numbers):
                 edges = _bin_edges(x[:, column], rng)

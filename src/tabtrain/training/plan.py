@@ -73,7 +73,11 @@ class Plan:
     def settings(self) -> dict[str, Any]:
         """The values that were used, whether given or chosen."""
         shape = self.shape
-        own = {name: value for name, value in vars(self).items() if name not in ("shape", "target", "memory")}
+        own = {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("shape", "target", "memory")
+        }
         return {"loss": shape.loss.name, "batch_size": shape.batch_size, **own}
 
     def rates(self, progress: np.ndarray) -> np.ndarray:
