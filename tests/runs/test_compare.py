@@ -152,6 +152,16 @@ def test_the_table_fits_80_columns_whatever_differs(sweep, table, capsys, monkey
     assert "not distinguishable" in text and "ignore=[noise]" in text and "…" not in text
 
 
+def test_a_search_gets_a_short_table_and_an_axis_of_numbers(tmp_path, table, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    for n in range(1, 15):
+        optimizer = {"learning_rate": 1 / n**3, "weight_decay": 1 / (n + 6)}
+        make_run(tmp_path / str(n), table, 1 + n / 20, optimizer=optimizer)
+    assert command(["compare", str(tmp_path), "--html", str(tmp_path / "page.html")]) == 0
+    assert "and 2 more" in capsys.readouterr().out
+    assert "log10 of optimizer.learning_rate" in (tmp_path / "page.html").read_text()
+
+
 def test_json_csv_and_html_hold_the_same_ranking(sweep, capsys):
     alter(sweep / "0.3_1", status="failed", error="<script>")
     assert command(["compare", "--json", "--html", "page.html"]) == 0

@@ -25,15 +25,8 @@ def main(arguments: list[str]) -> None:
     places = ", ".join(map(str, options.folders))
     if not comparison.rankings and not comparison.skipped:
         raise UserError(f"There are no runs in {places}. Train one first, or name another folder.")
-    if options.json:
-        print(json.dumps(as_json(comparison), indent=1))
-    elif options.csv != STDOUT:
-        show_comparison(Console(highlight=False), comparison)
-    if options.csv == STDOUT:
-        from tabtrain.data.csv_output import write_csv
-
-        write_csv(as_columns(comparison), sys.stdout.buffer)
-    elif options.csv:
+    # Files come first, so that a closed pipe does not cost them.
+    if options.csv and options.csv != STDOUT:
         from tabtrain.runs.results import write_table
 
         write_table(Path(options.csv), as_columns(comparison))
@@ -43,6 +36,14 @@ def main(arguments: list[str]) -> None:
 
         write_text(Path(options.html), summary_page(comparison))
         print(f"Wrote {options.html}", file=sys.stderr)
+    if options.json:
+        print(json.dumps(as_json(comparison), indent=1))
+    elif options.csv == STDOUT:
+        from tabtrain.data.csv_output import write_csv
+
+        write_csv(as_columns(comparison), sys.stdout.buffer)
+    else:
+        show_comparison(Console(highlight=False), comparison)
     if not comparison.rankings:
         raise UserError(f"None of the runs in {places} can be ranked.")
 

@@ -18,6 +18,7 @@ from tabtrain.runs.compare import BEST, Comparison, Ranking, Row
 from tabtrain.runs.settings import abridged
 
 ROWS_SHOWN = 64
+TALL_ROWS_SHOWN = 12  # where a row's settings take several lines
 VERDICT_STYLES = {BEST: "bold green", TIED: "", WORSE: "red"}
 
 
@@ -33,7 +34,7 @@ def show_comparison(console: Console, comparison: Comparison) -> None:
     for path, status, reason in comparison.skipped[:ROWS_SHOWN]:
         line = Text.assemble((f"  {status} ", "yellow"), literal(f"{path}: {reason}"))
         console.print(line, soft_wrap=True)
-    _show_rest(console, len(comparison.skipped))
+    _show_rest(console, len(comparison.skipped) - ROWS_SHOWN)
 
 
 def _show_ranking(console: Console, ranking: Ranking) -> None:
@@ -41,8 +42,9 @@ def _show_ranking(console: Console, ranking: Ranking) -> None:
     direction = "lower" if metric.lower_is_better else "higher"
     spread = "; ± is the spread over seeds" * any(len(row.runs) > 1 for row in ranking.rows)
     console.print(plain(f"By validation {metric.label}, {direction} is better{spread}", "dim"))
-    console.print(_ranking_table(ranking.rows[:ROWS_SHOWN], console.width))
-    _show_rest(console, len(ranking.rows))
+    table = _ranking_table(ranking.rows[:ROWS_SHOWN], console.width)
+    console.print(table)
+    _show_rest(console, len(ranking.rows) - table.row_count)
     for note in ranking.notes:
         console.print(plain(note))
     console.print(Text.assemble(("Winner: ", "bold cyan"), literal(ranking.winner)), soft_wrap=True)
@@ -64,6 +66,8 @@ def _ranking_table(rows: list[Row], width: int) -> Table:
     }
     if not best.metrics["test"]:
         del figures["test"]
+    if set(figures["seeds"]) == {"1"}:
+        del figures["seeds"]
     ranks = {"#": [str(rank + 1) for rank in range(len(rows))]}
     # A column for each setting where they fit, if need be with their headings on two lines.
     keys = abridged(rows[0].settings)
@@ -80,7 +84,8 @@ def _ranking_table(rows: list[Row], width: int) -> Table:
         table.add_column(Text(heading), overflow="fold")
     for heading in figures:
         table.add_column(heading, justify="left" if heading == "verdict" else "right", no_wrap=True)
-    for *cells, verdict in zip(*(ranks | settings | figures).values(), strict=True):
+    lines = list(zip(*(ranks | settings | figures).values(), strict=True))
+    for *cells, verdict in lines if settings in layouts else lines[:TALL_ROWS_SHOWN]:
         table.add_row(*map(plain, cells), Text(verdict, VERDICT_STYLES[verdict]))
     return table
 
@@ -91,8 +96,8 @@ def _width(columns: dict[str, list[str]]) -> int:
 
 
 def _show_rest(console: Console, count: int) -> None:
-    if count > ROWS_SHOWN:
-        console.print(plain(f"and {count - ROWS_SHOWN:,} more: `tabtrain compare --json` has all."))
+    if count > 0:
+        console.print(plain(f"and {count:,} more: `tabtrain compare --json` has all."))
 
 
 def row_label(row: Row) -> str:

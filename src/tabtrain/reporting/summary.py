@@ -16,6 +16,7 @@ from tabtrain.reporting.pages import Figure, render
 from tabtrain.runs import stored
 from tabtrain.runs.compare import Comparison, Ranking
 from tabtrain.runs.folder import open_run
+from tabtrain.runs.settings import abridged
 
 MOST_NAMED_VALUES = 8  # beyond these a setting that is a number gets an axis of numbers
 
@@ -25,8 +26,9 @@ def summary_page(comparison: Comparison) -> str:
         (ranking, _overlays(ranking), [_by_setting(ranking, k) for k in ranking.rows[0].settings])
         for ranking in comparison.rankings
     ]
-    helpers = {"row_label": row_label, "with_spread": with_spread, "colors": COLORS}
-    return render("summary.html", sections=sections, skipped=comparison.skipped, **helpers)
+    helpers = {"row_label": row_label, "with_spread": with_spread, "abridged": abridged}
+    skipped = comparison.skipped
+    return render("summary.html", sections=sections, skipped=skipped, colors=COLORS, **helpers)
 
 
 def _overlays(ranking: Ranking) -> list[Figure]:
