@@ -107,6 +107,7 @@ def test_a_cell_reads_the_same_in_bulk_as_alone(type_):
         "0,234",
         "2024-01-31T10:30:05.5Z",
         "31.01.2024 1:05 PM",
+        "2024-01-31 10:30:00+05:30",
         "20240131",
     ]
     random = np.random.default_rng(0)

@@ -149,6 +149,8 @@ PLAIN = ["column_1", "column_2", "column_3"]
         ("Exported,2024-01-31\nBy,me\n\nu,v,w\n" + BODY, ["u", "v", "w"]),
         ('# a 5" disk\n' * 150 + "u,v,w\n" + BODY, ["u", "v", "w"]),
         ("Title\n" + BODY.replace(",", "   "), PLAIN),
+        ("# u v w\n" + BODY.replace(",", " "), ["u", "v", "w"]),
+        (BODY.replace(",a", "\ta").replace(",b", "\tb").replace(",", "  "), PLAIN),
         ("?,?,a\n" + BODY.split("\n", 1)[1], PLAIN),
         ("oops,3,a\n" + BODY.split("\n", 1)[1], PLAIN),
         ("u,v,w\n" + BODY.replace("\n", "\n\nSecond site\nu,v,w\n", 1), ["u", "v", "w"]),
@@ -157,6 +159,25 @@ PLAIN = ["column_1", "column_2", "column_3"]
 def test_headers(text, names, load):
     dataset = load(text)
     assert (dataset.layout.names, dataset.rows_read) == (names, 40)
+
+
+@pytest.mark.parametrize(
+    "footer", ["Mean,5,0.5\nSD,3,0.5", "\n(40 rows)", "Note: one, two, three, four", "Total,200,"]
+)
+def test_footers_are_reported_and_not_read(footer, load):
+    dataset = load("u,v,w\n" + BODY + footer)
+    assert (dataset.rows_read, dataset.target.classes) == (40, ("a", "b"))
+    assert "Not read as data" in dataset.warnings[0]
+
+
+def test_a_last_row_that_only_sounds_like_a_footer_is_data(load):
+    for word in ("Average", "Total Recall"):
+        assert load("u,v,w\n" + WORDS + f"{word},p,a").rows_read == 41
+
+
+def test_json_is_refused_by_name(load, people):
+    with pytest.raises(UserError, match="JSON"):
+        load(people().to_json(orient="records", lines=True))
 
 
 def test_layout_overrides(load):

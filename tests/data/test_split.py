@@ -52,6 +52,8 @@ def test_copies_and_shared_identifiers_stay_together(config, load, people):
     source = random.integers(0, 100, 400)
     copies = people(100).iloc[source].assign(id=np.arange(400))
     assert_apart(split_dataset(load(copies, target="outcome"), config), source)
+    with_index = load(people(100).iloc[source].to_csv())
+    assert with_index.left_out == {"column_1": "row counter"}
     for name, settings in (("patient_id", {}), ("ward", {"group": "ward"})):
         dataset = load(people(400).assign(**{name: source}), target="outcome", **settings)
         assert name not in dataset.features

@@ -121,7 +121,7 @@ def _config_text(dataset: "Dataset", given: dict[str, Any]) -> str:
     target, here = dataset.target, Path.cwd().resolve()
     path = dataset.path.relative_to(here) if dataset.path.is_relative_to(here) else dataset.path
     settings = {"name": dataset.name, "path": path.as_posix(), "target": target.name}
-    found: dict[str, Any] = {"task": target.task, "sheet": dataset.layout.sheet}
+    found: dict[str, Any] = {"sheet": dataset.layout.sheet}
     lines = [f"# train dataset={dataset.name}"]
     lines += [_entry(key, value) for key, value in (settings | found).items() if value is not None]
     rest = {key: value for key, value in given.items() if key not in settings | found}
@@ -134,11 +134,13 @@ def _config_text(dataset: "Dataset", given: dict[str, Any]) -> str:
     lines += [_entry(key, value) for key, value in rest.items()]
 
     first = next(iter(dataset.features))
+    number = next((name for name, kind in dataset.features.items() if kind == "numeric"), None)
     hints = {
+        "task": (target.task, "binary, multiclass or regression"),
         "positive": (target.positive, "the class that precision and recall are about"),
         "labels": ({label: label for label in target.classes[:2]}, "rename or merge classes"),
         "ignore": (None if leaks else [first], "columns to leave out"),
-        "categorical": ([first], "numbers that are codes"),
+        "categorical": (number and [number], "numbers that are codes"),
         "group": (first, "rows that share it stay on one side of a split"),
         "columns": ({first: {"help": "What it is", "unit": "kg"}}, "shown when predicting"),
     }

@@ -60,11 +60,12 @@ def dates(cells: Any, parse: Callable[[str], float | None]) -> np.ndarray:
             days = _floats(candidates.cast(pa.date32()).cast(pa.int32()))
             return np.where(days > -100_000, days * DAY, np.nan)  # year 1 is a placeholder
         return np.full(len(text), np.nan)  # days repeat, so they are quick one by one
-    iso = pc.match_substring_regex(text, r"^(19|20)\d\d-\d\d-\d\d[T ]\d\d:[\d:.]+Z?$")
-    if pc.any(iso).as_py():
-        with contextlib.suppress(pa.ArrowInvalid):
-            stamps = pc.if_else(iso, pc.utf8_rtrim(text, "Z"), None).cast(pa.timestamp("us"))
-            return _floats(stamps.cast(pa.int64())) / 1e6
+    for offset, zone in (("", None), (r"(Z|[-+]\d\d:?\d\d)", "UTC")):
+        iso = pc.match_substring_regex(text, rf"^(19|20)\d\d-\d\d-\d\d[T ]\d\d:[\d:.]+{offset}$")
+        if pc.any(iso).as_py():
+            with contextlib.suppress(pa.ArrowInvalid):
+                stamps = pc.if_else(iso, text, None).cast(pa.timestamp("us", zone))
+                return _floats(stamps.cast(pa.int64())) / 1e6
     both = pc.match_substring_regex(text, r"^\d+[-/.]\w+[-/.]\d+ \d\d?:\d\d(:\d\d)?( [AP]M)?$")
     halves = pc.split_pattern(pc.if_else(both, text, "? ?"), " ", max_splits=1)
     seconds = np.zeros(len(text))

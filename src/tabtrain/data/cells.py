@@ -7,8 +7,10 @@ import re
 import unicodedata
 
 # Marks that are missing in any column, and those that are missing only among numbers or dates.
-MISSING = ("?", "NA", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NaT", "NULL", "null", "<NA>",
-    "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")  # fmt: skip
+MISSING = (
+    *("?", "NA", "na", "N/A", "n/a", "N/a", "N.A.", "n.a.", "NaN", "nan", "NaT", "NULL", "null"),
+    *("<NA>", "\\N", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+)
 NO_VALUE = {mark.casefold() for mark in MISSING} | {"", ".", "-", "--", "–", "—", "none", "missing"}
 
 # A spreadsheet runs such a cell, unless an apostrophe stands before it.

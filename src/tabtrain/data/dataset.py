@@ -97,7 +97,7 @@ def load_dataset(config: DatasetConfig, stop_at_leak: bool = True) -> Dataset:
             columns[name] = columns[name][rows]
 
     # Roles and groups come from the table alone, so that the choice of features moves no row.
-    roles = {n: identity.role(n, c, types[n].kind == "date") for n, c in columns.items()}
+    roles = identity.find_roles(columns, types, table.layout.has_header)
     groups, originals = identity.find_groups(columns, roles, config.group, notes, warnings)
     left_out = {n: reason for n in columns if (reason := _why_left_out(n, roles[n], config))}
     used = [name for name in config.features or columns if name not in left_out]
@@ -173,7 +173,11 @@ def _resolve_names(
         )
     names = _Names(sample)
     if config.target is None:
-        last = (name for name in reversed(sample) if len(filled(sample[name])))
+        last = (
+            name
+            for name in reversed(sample)
+            if "__index_level" not in name and len(filled(sample[name]))
+        )
         target = next(last, list(sample)[-1])
         notes.append(f"No dataset.target was given, so the last column, '{target}', is the target.")
     else:
@@ -218,6 +222,8 @@ def _guess_types(
             categorical = name in config.categorical or (codes and _holds_codes(name, cells))
         if categorical:
             chosen = replace(categorical_type(cells, config), decimal=type_.decimal)
+            if type_.kind == "numeric":
+                chosen = chosen.also_missing(["-", "--", "."])  # among numbers these are no label
             guesses[name] = Guess(replace(chosen, match_case=False) if name == target else chosen)
     return guesses
 

@@ -67,6 +67,8 @@ def open_text(path: Path, config: DatasetConfig, known: Sequence[str], saved: La
 
         return Table(Layout("ARFF", header.names, encoding=encoding), arff_chunks, size)
 
+    if re.match(r'\s*(\[\s*)?\{\s*"|\s*<(\?xml|!doctype|html|table)', "".join(top[:3]), re.I):
+        raise UserError("This is JSON, HTML or XML. Save the table as CSV, Excel or Parquet.")
     separator = config.delimiter or _find_separator(top, saved.separator)
     head = _head(top, separator)
     found = find_header(head, config, known)
@@ -158,6 +160,9 @@ def _head(top: list[str], separator: str) -> list[Row]:
         for cells in reader:
             rows.append(Row(line, cells))
             line = reader.line_num + 1
+    for row, below in itertools.pairwise(rows):
+        if row.cells[:1] == ["#"] and separator == " " and len(row.cells) == len(below.cells) + 1:
+            del row.cells[0]  # NumPy writes its header as a comment
     if not rows and top:
         raise _unreadable(1)
     return rows
@@ -191,7 +196,7 @@ def _find_separator(top: list[str], saved: str | None) -> str:
 
 
 def _is_one_cell(text: str) -> bool:
-    if not re.search(r'[,;\t|"]|^\d+ +-?\d+$', text):
+    if not re.search(r'[,;\t|"]|^-?[\d.]+( +-?[\d.]+)+$', text):
         return True
     number = cell.split_number(text)
     return bool(number and cell.decimal_marks(number[1]))
@@ -206,7 +211,7 @@ def _pieces(stream: IO[str], separator: str, header: Header) -> Iterator[Row | p
     ):
         # A block's last lines go one by one: they may be the footer, or end inside a quote.
         bulk, *last = block.rsplit("\n", 2 * FOOTER_ROWS)
-        if last and (table := _parse_bulk(bulk, separator, header)):
+        if len(last) == 2 * FOOTER_ROWS and (table := _parse_bulk(bulk, separator, header)):
             yield from (pa.Table.from_batches([batch]) for batch in table.to_batches())
             line += len(table)
             block = block[len(bulk) + 1 :]

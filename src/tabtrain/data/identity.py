@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tabtrain.data.cells import name_words
-from tabtrain.data.columns import Categories, Column, as_numbers, counted
+from tabtrain.data.columns import Categories, Column, ColumnType, as_numbers, counted
 
 IDENTIFIER, COUNTER, FREE_TEXT = "identifier", "row counter", "free text"
 EMPTY, CONSTANT = "empty", "constant"
@@ -14,12 +14,12 @@ EMPTY, CONSTANT = "empty", "constant"
 _WHO = "patient|subject|participant|person|user|customer|cust|client|member|employee|student"
 _NUMBER = r"no|nr|nbr|num|number|code|key|name|#"
 # Names of a person or case, of any identifier, and those that count only if values hardly repeat.
-_PERSON = re.compile(rf"id|mrn|(.* )?({_WHO}|account|case|record) ?(id|{_NUMBER})|{_WHO}")
+_PERSON = re.compile(rf"id|pid|mrn|(.* )?({_WHO}|account|case|record) ?(id|{_NUMBER})")
 _ID = re.compile(r"(.* )?(id|uuid|guid|identifier)|id .*")
 _MAYBE_ID = re.compile(
-    rf"(.* )?({_NUMBER}|idx|serial|phone|email)|index|row|sno|(unnamed|level|index level) \d+"
-    r"|.*(编号|序号|番号|번호)"
+    rf"(.* )?({_NUMBER}|idx|serial|phone|email)|{_WHO}|sno|.*(编号|序号|番号|번호)"
 )
+_INDEX = re.compile(r"index|row|(unnamed|level|index level) \d+")
 ROWS_JUDGED = 100_000
 
 
@@ -27,7 +27,15 @@ def is_named_as_id(name: str) -> bool:
     return bool(_ID.fullmatch(name_words(name)))
 
 
-def role(name: str, column: Column, is_date: bool) -> str | None:
+def find_roles(
+    columns: Mapping[str, Column], types: Mapping[str, ColumnType], has_header: bool
+) -> dict[str, str | None]:
+    # In a file with a header, a first column without a name is a saved row index.
+    aliases = {"column_1": "index"} if has_header else {}
+    return {n: _role(aliases.get(n, n), c, types[n].kind == "date") for n, c in columns.items()}
+
+
+def _role(name: str, column: Column, is_date: bool) -> str | None:
     """Why a column is no measurement, or None if it is one."""
     if isinstance(column, np.ndarray) and len(set(column[:100][column[:100] % 1 > 0])) > 1:
         return None  # most columns of a long table end here
@@ -40,7 +48,7 @@ def role(name: str, column: Column, is_date: bool) -> str | None:
     if is_date or (values != np.floor(values)).any():
         return None
     words = name_words(name)
-    named = any(pattern.fullmatch(words) for pattern in (_PERSON, _ID, _MAYBE_ID))
+    named = any(pattern.fullmatch(words) for pattern in (_PERSON, _ID, _MAYBE_ID, _INDEX))
     is_text = isinstance(column, Categories)
     if not named and not is_text and np.ptp(values) < len(values) / 4:
         return None
@@ -48,7 +56,11 @@ def role(name: str, column: Column, is_date: bool) -> str | None:
     rows, distinct = len(values), int(np.count_nonzero(counts))
     hardly_repeats = distinct >= 0.9 * rows
 
-    if _PERSON.fullmatch(words) and (distinct >= 10 or hardly_repeats):
+    if _INDEX.fullmatch(words) and not is_text and distinct >= max(8, rows / 20):
+        return COUNTER  # even with repeats, which resampling leaves
+    if (_PERSON.fullmatch(words) and distinct >= 3) or (
+        re.fullmatch(_WHO, words) and distinct >= 10
+    ):
         return IDENTIFIER
     # With few or dominant values, such as store_id, it is a category.
     if _ID.fullmatch(words) and (hardly_repeats or (distinct >= 30 and counts.max() < rows / 10)):

@@ -18,9 +18,9 @@ FOOTER_ROWS = 12
 JUDGED_COLUMNS = 40
 # Saving with one separator what was read with another leaves cells of bare separators.
 EMPTY = " \t\n,;\xa0\x1a\0"
-_SUMMARY = re.compile(
-    r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|合计|总计|合計|합계|итого)\b.{0,20}", re.I
-)
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|合计|总计|合計|합계|итого)\b", re.I)
+_STATISTIC = re.compile(r"(average|avg|mean|median|sd|std|stdev|min|max|count)\W*", re.I)
+_NOTE = re.compile(r"(notes?|sources?)\s*:", re.I)
 
 
 class Row(NamedTuple):
@@ -258,11 +258,15 @@ def count_footer(rows: list[Row], width: int) -> int:
         column = [other.cells[c].strip() for other in above if c < len(other.cells)]
         new_word = first not in column and not _is_value(first)
         sparse = len(filled) <= usual_fill / 2
-        note = len(filled) == 1 and sparse and bool(re.search(r"[\s:]|^\W", first))
-        # 'Total Recall' among film titles is data, so a longer phrase needs gaps beside it.
-        summary = _SUMMARY.fullmatch(first)
-        total = summary and (len(first) <= len(summary[1]) + 1 or len(filled) < usual_fill)
-        if new_word and (total or note or len(row.cells) <= width / 2):
+        gaps = len(filled) < usual_fill
+        note = _NOTE.match(first) or (
+            len(filled) == 1 and sparse and re.search(r"[\s:]|^\W", first)
+        )
+        # 'Total Recall' among films and 'Average' among ratings are data, so these need more signs.
+        total = (word := _TOTAL.match(first)) and (len(first) <= word.end() + 1 or gaps)
+        among_values = all(map(_is_value, column[-2 * FOOTER_ROWS :][:1]))
+        statistic = _STATISTIC.fullmatch(first) and (among_values or (gaps and len(above) >= 20))
+        if new_word and (total or statistic or note or len(row.cells) <= width / 2):
             footer = count
         elif not sparse:
             break
