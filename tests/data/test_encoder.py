@@ -106,6 +106,14 @@ def test_saved_notation_breaks_ties(load, save):
     assert batch.columns["x"].tolist() == [1.234]
 
 
+def test_only_the_columns_own_unit_may_follow_a_number(people, load):
+    reader = InputReader(
+        fit(load(people().rename(columns={"age": "weight_kg"})[["weight_kg", "outcome"]]))
+    )
+    batch = reader.read_values({"Weight kg": ["70 kg", "154 lb"]})
+    np.testing.assert_array_equal(batch.columns["weight_kg"], [70, np.nan])
+
+
 def test_odd_values_are_quoted(frame, load):
     dataset = load(frame)
     reader = InputReader(fit(dataset), dataset.target)

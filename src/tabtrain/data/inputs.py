@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tabtrain.config.dataset import DatasetConfig
-from tabtrain.data.cells import FORMULA, as_text, name_key
+from tabtrain.data.cells import FORMULA, as_text, name_key, name_words
 from tabtrain.data.columns import (
     EXAMPLES,
     Categories,
@@ -42,7 +42,7 @@ class InputReader:
     def __init__(self, encoder: Encoder, target: Target | None = None) -> None:
         self.encoder, self.target = encoder, target
         self.types = {
-            feature.name: replace(feature.type, suffix=feature.type.suffix or feature.unit)
+            feature.name: replace(feature.type, suffix=_unit(feature))
             for feature in encoder.columns
         }
         if target:
@@ -163,6 +163,12 @@ class InputReader:
             self.faults[feature.name, what].add(len(rows), list(dict.fromkeys(texts)))
         if not feature.had_blanks and (count := int(blank.sum()) - unreadable):
             self.faults[feature.name, "blank, which it never was in training"].add(count, [])
+
+
+def _unit(feature: Feature) -> str | None:
+    """The unit that may be typed beside a number: a known one, or the kg of weight_kg."""
+    words = name_words(feature.name).split()
+    return feature.type.suffix or feature.unit or (words[-1] if len(words) > 1 else None)
 
 
 def _unescaped(cells: Cells) -> Any:
