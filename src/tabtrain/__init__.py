@@ -3,9 +3,10 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from tabtrain.errors import UserError
+
 if TYPE_CHECKING:
     from tabtrain.api import Run, load, train
-    from tabtrain.errors import UserError
 
 __version__ = "0.1.0"
 __all__ = ["Run", "UserError", "load", "train"]

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import random
 import re
 import warnings
 from collections.abc import Iterator, Mapping
@@ -74,7 +75,7 @@ def train(*overrides: str, config: Mapping[str, Any] | Experiment | None = None)
     """Train one run, as the `train` command does. The overrides win over `config`."""
     if not all(isinstance(override, str) for override in overrides):
         raise UserError("Overrides are text, as in train('seed=1'). Pass others as config=...")
-    with _restoring_logging(), _restoring_environment(), warnings.catch_warnings():
+    with _restoring_process():
         import scipy.linalg  # noqa: F401  (its own BLAS must be loaded before it can be limited)
 
         from tabtrain import pipeline
@@ -121,26 +122,21 @@ def _one_blas_thread() -> Any:
 
 
 @contextmanager
-def _restoring_logging() -> Iterator[None]:
+def _restoring_process() -> Iterator[None]:
+    """Undo what importing TensorFlow and building Keras layers do to the caller's process."""
     root = logging.getLogger()
     handlers, level = root.handlers[:], root.level
+    environment, random_state = dict(os.environ), random.getstate()
     try:
-        yield
+        with warnings.catch_warnings():
+            yield
     finally:
         root.handlers[:] = handlers
         root.setLevel(level)
-
-
-@contextmanager
-def _restoring_environment() -> Iterator[None]:
-    """TensorFlow's settings are variables, which the caller's subprocesses would inherit."""
-    before = dict(os.environ)
-    try:
-        yield
-    finally:
-        for name in os.environ.keys() - before.keys():
+        random.setstate(random_state)
+        for name in os.environ.keys() - environment.keys():
             del os.environ[name]
-        os.environ.update(before)
+        os.environ.update(environment)
 
 
 @contextmanager
