@@ -46,7 +46,7 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
-        cause = getattr(error, "strerror", error)
+        cause = str(getattr(error, "strerror", error)).rstrip(".")
         raise UserError(f"Cannot listen: {cause}. Choose another --port or --host.") from None
     # Without this, each answer on a kept connection waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
