@@ -1,10 +1,8 @@
 """The Python API: train a run, load one, and predict on DataFrames."""
 
-import json
 import logging
 import os
 import random
-import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,12 +14,14 @@ from threadpoolctl import threadpool_limits
 
 from tabtrain.config.experiment import Experiment
 from tabtrain.config.parsing import flatten, plain
+from tabtrain.config.text import as_typed
 from tabtrain.data.inputs import InputReader
 from tabtrain.errors import UserError
+from tabtrain.model.outputs import PREDICTION
 from tabtrain.runs.folder import open_run
 from tabtrain.runs.resolve import resolve_run
 from tabtrain.runs.stored import METRICS_FILE, read_metrics
-from tabtrain.serving.scoring import PREDICTION, answers_for, open_predictor, warnings_of
+from tabtrain.serving.scoring import answers_for, open_predictor, warnings_of
 
 
 class Run:
@@ -81,8 +81,9 @@ def train(*overrides: str, config: Mapping[str, Any] | Experiment | None = None)
         from tabtrain import pipeline
         from tabtrain.data.dataset import load_dataset
         from tabtrain.sweeps.composing import Composer
+        from tabtrain.sweeps.sources import private_hydra
 
-        with _restoring_hydra():
+        with private_hydra():
             composer = Composer()
             (composed,) = composer.grid([*_as_overrides(config or {}), *overrides], multirun=False)
             if composed.is_sweep:
@@ -103,17 +104,7 @@ def _as_overrides(config: Mapping[str, Any] | Experiment) -> list[str]:
         defaults = dict(flatten(plain(Experiment())))
         settings = {key: value for key, value in settings.items() if value != defaults[key]}
         groups.append("model=mlp")
-    return [*groups, *(f"{key}={_as_typed(value)}" for key, value in settings.items())]
-
-
-def _as_typed(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(_as_typed, value))}]"
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{_as_typed(k)}:{_as_typed(v)}" for k, v in value.items()) + "}"
-    if value is None or isinstance(value, bool):
-        return json.dumps(value)
-    return re.sub(r"[,:()\[\]{}]", r"\\\g<0>", str(value))
+    return [*groups, *(f"{key}={as_typed(value)}" for key, value in settings.items())]
 
 
 def _one_blas_thread() -> Any:
@@ -137,20 +128,3 @@ def _restoring_process() -> Iterator[None]:
         for name in os.environ.keys() - environment.keys():
             del os.environ[name]
         os.environ.update(environment)
-
-
-@contextmanager
-def _restoring_hydra() -> Iterator[None]:
-    """Compose on copies of Hydra's singletons, as the caller may be a Hydra app itself."""
-    from hydra.core.plugins import Plugins
-    from hydra.core.singleton import Singleton
-    from omegaconf.basecontainer import BaseContainer
-
-    plugins = Plugins.instance()  # found first: they store their configs only once
-    theirs = Singleton._instances, BaseContainer._resolvers
-    copies = Singleton.get_state()
-    Singleton.set_state(copies | {"instances": copies["instances"] | {Plugins: plugins}})
-    try:
-        yield
-    finally:
-        Singleton._instances, BaseContainer._resolvers = theirs

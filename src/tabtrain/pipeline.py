@@ -22,7 +22,7 @@ from tabtrain.runs.folder import Record, write_record
 from tabtrain.runs.job import Job, finished_record, first_record, log, recording
 from tabtrain.runs.results import assess, write_results
 from tabtrain.training.clock import OnProgress
-from tabtrain.training.plan import Plan, make_plan, spread_sample
+from tabtrain.training.plan import Plan, evaluation_for, make_plan, spread_sample
 
 TRAIN_ROWS_SCORED = 200_000
 TRAINING_SHARE = 0.85  # of training.time_limit; scoring and writing need the rest
@@ -52,7 +52,7 @@ def prepare(dataset: Dataset, config: SplitConfig) -> Table:
     split = split_dataset(dataset, config)
     encoder = Encoder.fit(dataset, split.train)
     x_train, x_test = (encoder.encode_dataset(dataset, rows) for rows in (split.train, split.test))
-    labels = hashlib.sha256(np.ascontiguousarray(dataset.y))
+    labels = hashlib.sha256(np.ascontiguousarray(dataset.y).data)
     labels.update(repr(dataset.target.classes).encode())
     return Table(dataset, split, encoder, x_train, x_test, labels.hexdigest())
 
@@ -88,7 +88,7 @@ def run(
         fitted = fit(plan, table.x_train, y, split, deadline, on_progress)
 
         held, parts = fitted.validation_rows, split.parts[fitted.validation_rows]
-        evaluation = job.experiment.evaluation
+        evaluation = evaluation_for(job.experiment, target)
         decision = choose_decision(fitted.validation_raw, y[held], parts, target, evaluation)
         predictor = Predictor(
             target,

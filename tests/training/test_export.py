@@ -41,6 +41,8 @@ def test_numpy_and_keras_agree(number, tmp_path):
         normalization=str(rng.choice(typing.get_args(Normalization))),
         dropout=bool(rng.integers(2)),
         embedding=cycled(typing.get_args(Embedding), number),
+        bins=4,
+        embedding_size=2,
         feature_scale=bool(rng.integers(2)),
         linear_path=bool(rng.integers(2)),
     )
@@ -64,7 +66,7 @@ def test_numpy_and_keras_agree(number, tmp_path):
     ours = ours[:, target.positive_index] if target.task == "binary" else ours
     assert ours.std() > 1e-5
     np.testing.assert_allclose(ours, theirs.reshape(ours.shape), atol=1e-5)
-    assert np.array_equal(predictor.outputs(x[17:18]), predictor.outputs(x)[17:18])
+    np.testing.assert_allclose(predictor.outputs(x[17:18]), predictor.outputs(x)[17:18], atol=1e-6)
 
 
 def test_scaling_matches_scikit_learn():

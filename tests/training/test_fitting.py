@@ -41,7 +41,7 @@ def test_each_part_gets_keras_early_stopping_on_the_other_parts(seed):
     stopping = Stopping(3, patience=4)
     for chunk in np.array_split(losses, 7):
         if not stopping.is_over:
-            stopping.update(chunk)
+            stopping.update(chunk[..., None])
     curves = [np.delete(losses, part, axis=1).sum(axis=1) for part in range(3)]
     assert list(stopping.epochs) == [keras_choice(c, 4) for c in [*curves, losses.sum(axis=1)]]
 
@@ -77,10 +77,11 @@ def test_regression_comes_back_in_the_targets_units():
     assert 9 < np.sqrt(np.mean(error**2)) < 12  # the noise is 10
 
 
-@pytest.mark.parametrize(("rate", "symptom"), [(1e30, "NaN or infinite"), (1e3, "grew from")])
+@pytest.mark.parametrize(("rate", "symptom"), [(1e30, "NaN or infinite"), (30, "grew from")])
 def test_divergence_fails_even_with_early_stopping(rate, symptom):
+    settings = {"model": {"activation": "linear"}, "training": {"patience": 2}}
     with pytest.raises(RunError, match=f"{symptom}.*learning rate"):
-        fitted("regression", optimizer={"learning_rate": rate}, training={"patience": 2})
+        fitted("regression", optimizer={"learning_rate": rate}, **settings)
 
 
 def test_a_passed_deadline_ends_with_the_best_so_far_and_says_so():

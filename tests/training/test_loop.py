@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from made_plans import plan_for, problem
 
+from tabtrain.training import learner as learner_module
 from tabtrain.training import loop as loop_module
 from tabtrain.training.backend import devices, keras, tf
 from tabtrain.training.clock import Clock
-from tabtrain.training.learner import Learner
-from tabtrain.training.loop import PADDING, Loop, loop_for
+from tabtrain.training.learner import Learner, TrainingRows
+from tabtrain.training.loop import PADDING, Loop
 
 EPOCHS, BATCH, ROWS = 4, 16, 103  # the last batch has 7 rows
 optimizers, losses = keras.optimizers, keras.losses
@@ -58,7 +59,7 @@ CASES = {
 }
 
 
-def learner_for(task, loop=None, **changes):
+def learner_for(task, **changes):
     x, y = problem(task, ROWS)
     settings = {
         "model": {"hidden": [8, 6], "activation": "tanh"},
@@ -67,8 +68,7 @@ def learner_for(task, loop=None, **changes):
         "loss": {},
     }
     plan = plan_for(task, y, **{key: old | changes.get(key, {}) for key, old in settings.items()})
-    loop = (loop or loop_for)(plan.shape)
-    return Learner(loop, plan, x, y, np.arange(ROWS), (0, 0), devices()[0])
+    return Learner(plan, TrainingRows.of(x, y), np.arange(ROWS), (0,), devices()[0])
 
 
 def advance(learner, epochs=EPOCHS):
@@ -104,12 +104,12 @@ def test_reaches_the_weights_of_model_fit(case):
     model = keras_twin(learner)
     model.compile(optimizer(), loss)
     class_weight = dict(enumerate(learner.plan.class_weights or ())) or None
-    y = learner.rows.y.numpy()
+    x, y = learner.scaler(learner.given.x.numpy()), learner.given.y.numpy()
     for epoch, padded in enumerate(orders):
         order = padded[padded != PADDING]
         assert sorted(order) == list(range(ROWS))
         fitted = model.fit(
-            learner.x[order], y[order], BATCH, shuffle=False, class_weight=class_weight, verbose=0
+            x[order], y[order], BATCH, shuffle=False, class_weight=class_weight, verbose=0
         )
         assert our_losses[epoch] == pytest.approx(fitted.history["loss"][0], rel=1e-4)
 
@@ -127,7 +127,8 @@ def test_packing_epochs_into_calls_changes_nothing(monkeypatch):
     settings = {"model": {"dropout": 0.3}}
     whole = advance(learner_for("binary", **settings))[1][-1]
     monkeypatch.setattr(loop_module, "MAX_STEPS", 3)  # an epoch now takes three calls
-    learner = learner_for("binary", loop=Loop, **settings)
+    monkeypatch.setattr(learner_module, "loop_for", Loop)
+    learner = learner_for("binary", **settings)
     pieces = [advance(learner, 1) for _ in range(EPOCHS)][-1][1][-1]
     np.testing.assert_allclose(whole, pieces, atol=1e-6)
 
@@ -151,7 +152,8 @@ def test_runs_uncompiled_where_xla_is_missing(monkeypatch):
         return stock(function, **options)
 
     monkeypatch.setattr(tf, "function", without_xla)
-    uncompiled = advance(learner_for("binary", loop=Loop, model={"dropout": 0.3}))[1]
+    monkeypatch.setattr(learner_module, "loop_for", Loop)
+    uncompiled = advance(learner_for("binary", model={"dropout": 0.3}))[1]
     np.testing.assert_allclose(uncompiled, expected, atol=1e-5)
 
 
@@ -159,7 +161,10 @@ def test_runs_uncompiled_where_xla_is_missing(monkeypatch):
 def test_dropout_is_unbiased_and_independent(rate):
     ones = tf.ones((200, 128))
     masks = np.array(
-        [loop_module._dropout(ones, tf.constant(rate), tf.constant(key, tf.uint32)) for key in range(8)]
+        [
+            loop_module._dropout(ones, tf.constant(rate), tf.constant(key, tf.uint32))
+            for key in range(8)
+        ]
     )
     assert masks.mean() == pytest.approx(1, abs=0.01)
     assert (masks == 0).mean() == pytest.approx(rate, abs=0.01)

@@ -4,22 +4,20 @@ import argparse
 
 from tabtrain.cli.main import COMMANDS
 
-# Hydra reads the line from COMP_LINE. Bash breaks words at "=", which its plugin expects.
 SCRIPT = """\
 _tabtrain() {
-    local line="${COMP_LINE:0:COMP_POINT}" word="${COMP_WORDS[COMP_CWORD]}"
+    local line="${COMP_LINE:0:$COMP_POINT}"
     line="${line/#*tabtrain train /train }"
     if [[ "${line%% *}" != *tabtrain ]]; then
-        [[ "$word" == "=" ]] && word=""
-        local IFS=$'\\n'
-        COMPREPLY=($(compgen -W "$(COMP_LINE="$line" train -sc query=bash 2>/dev/null | tr ' ' '\\n')" -- "$word"))
-        [[ "${COMPREPLY[0]}" == *[=.] ]] && compopt -o nospace 2>/dev/null
+        COMPREPLY=($(COMP_LINE="$line" train -sc query=bash 2>/dev/null))
+        # Bash replaces only what follows the "=".
+        [[ -n "$BASH" && "${line##* }" == *=* ]] && COMPREPLY=("${COMPREPLY[@]#*=}")
     elif [[ "$COMP_CWORD" == 1 ]]; then
-        COMPREPLY=($(compgen -W "COMMANDS" -- "$word"))
+        COMPREPLY=($(compgen -W "COMMANDS" -- "${line##* }"))
     fi
     return 0
 }
-complete -o default -F _tabtrain train tabtrain"""
+complete -o default -o nospace -F _tabtrain train tabtrain"""
 
 
 def main(arguments: list[str]) -> None:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from tabtrain.config.dataset import DatasetConfig, reading_overrides
+from tabtrain.config.dataset import DatasetConfig
 from tabtrain.config.parsing import parse
+from tabtrain.config.text import dataset_values
 from tabtrain.errors import UserError
 from tabtrain.files import BUNDLED
 
@@ -35,7 +36,7 @@ def main(arguments: list[str]) -> None:
         raise UserError(f"{destination} exists. Edit it, or choose another --name.")
     given = {"target": options.target, "sheet": options.sheet}
     settings = {key: value for key, value in given.items() if value is not None}
-    settings |= reading_overrides(options.settings) | {"name": name, "path": options.file}
+    settings |= dataset_values(options.settings) | {"name": name, "path": options.file}
 
     from tabtrain.data.dataset import load_dataset
 

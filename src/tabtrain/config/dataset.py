@@ -1,9 +1,7 @@
 """Settings for the table and for how its rows are split."""
 
-import json
-import re
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from tabtrain.config.parsing import Count, Seed, Share, between
 from tabtrain.errors import UserError, listing
@@ -82,33 +80,6 @@ class DatasetConfig:
         return self.separator and SEPARATORS.get(
             self.separator, self.separator.replace("\\t", "\t")
         )
-
-
-def reading_overrides(words: list[str]) -> dict[str, Any]:
-    """`dataset.KEY=VALUE` words as values for `parse`, in the commands that do not use Hydra."""
-    import yaml
-
-    values: dict[str, Any] = {}
-    for word in words:
-        key, equals, text = word.removeprefix("dataset.").partition("=")
-        if not equals:
-            raise UserError(f"'{word}' is not a setting. Write it as dataset.KEY=VALUE.")
-        values[key] = text
-        if key in ("header", "match_case") and text.isdecimal():
-            values[key] = int(text)
-        elif key in ("header", "match_case"):
-            values[key] = {"true": True, "false": False}.get(text.lower(), text)
-        elif text[:1] + text[-1:] in ("[]", "{}"):
-            # Every item is quoted, so that it stays text and needs no space after its colon.
-            item = r"""\s*("[^"]*"|'[^']*')|\s*([^][{},:]*[^][{},:\s])"""
-            quoted = re.sub(
-                item, lambda m: f" {m[1] or json.dumps(m[2], ensure_ascii=False)}", text
-            )
-            try:
-                values[key] = yaml.safe_load(quoted)
-            except yaml.YAMLError:
-                raise UserError(f"Cannot read '{word}'. Write [a,b] or {{a:b,c:d}}.") from None
-    return values
 
 
 @dataclass(frozen=True)

@@ -11,4 +11,5 @@ class EvaluationConfig:
     threshold: Share | Literal["f1", "youden", "sensitivity"] = 0.5
     # What threshold=sensitivity must reach.
     sensitivity: Share = 0.9
-    calibration: Literal["none", "temperature"] = "none"
+    # Left unset, model=auto calibrates and the plain models do not.
+    calibration: Literal["none", "temperature"] | None = None

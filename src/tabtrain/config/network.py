@@ -36,12 +36,16 @@ class ModelConfig:
     dropout: Rate | None = None
     normalization: Normalization = "none"
     embedding: Embedding = "none"
+    bins: Annotated[int, between(1, 256)] | None = None
+    embedding_size: Annotated[int, between(1, 64)] | None = None
     feature_scale: bool = False
     linear_path: bool = False
     # Networks trained on each set of rows, from different seeds, and averaged.
     members: Annotated[int, between(1, 64)] | None = None
     # Keep the folds' networks as the model, instead of one more fit on all training rows.
     bagging: bool = False
+    # Train every member again with this many times the weight decay, and blend the two sets.
+    cautious_decay: Positive | None = None
 
 
 @dataclass(frozen=True)

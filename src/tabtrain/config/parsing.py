@@ -36,7 +36,7 @@ Seed = Annotated[int, between(0, 2**32 - 1)]
 
 def parse(kind: type[Settings], values: Mapping[str, Any], prefix: str = "") -> Settings:
     """Build the dataclass `kind` from `values`. Keys that are left out keep their defaults."""
-    hints = field_types(kind)
+    hints = field_types(typing.cast(type, kind))
     for name in values:
         if name not in hints:
             raise unknown("setting", f"{prefix}{name}", (prefix + known for known in hints))

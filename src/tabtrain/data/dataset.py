@@ -20,9 +20,10 @@ from tabtrain.data.formats import open_table
 from tabtrain.data.inference import Guess, categorical_type, infer_type, settle_notation
 from tabtrain.data.layout import Layout
 from tabtrain.data.loading import read_columns, survey
-from tabtrain.data.source import file_sha256, locate
+from tabtrain.data.source import locate
 from tabtrain.data.target import Target, define_target
 from tabtrain.errors import UserError, listing, unknown
+from tabtrain.files import file_sha256
 
 __all__ = ["Dataset", "load_dataset", "locate"]
 

@@ -1,12 +1,11 @@
 """Find a data set's file, downloading it if it has an address."""
 
-import hashlib
 import os
 from pathlib import Path
 
 from tabtrain.config.dataset import DatasetConfig
 from tabtrain.errors import UserError
-from tabtrain.files import BUNDLED
+from tabtrain.files import BUNDLED, file_sha256
 
 DOWNLOAD_TIMEOUT_SECONDS = 15
 
@@ -42,11 +41,6 @@ def locate(config: DatasetConfig) -> Path:
 def not_a_file(path: Path) -> UserError:
     problem = "is not a file" if path.exists() else "does not exist"
     return UserError(f"{path.absolute()} {problem}. Give the path of a table.")
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _download(url: str, sha256: str | None, name: str, mismatched: list[Path]) -> Path:

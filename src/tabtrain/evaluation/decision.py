@@ -33,7 +33,7 @@ def check_evaluation(config: EvaluationConfig, target: Target) -> None:
             f"evaluation.threshold needs a target with two classes, and '{target.name}' is a "
             f"{target.task} target. Leave it out."
         )
-    if config.calibration != "none" and target.task == "regression":
+    if config.calibration == "temperature" and target.task == "regression":
         raise UserError(
             f"evaluation.calibration adjusts probabilities, and '{target.name}' is a regression "
             "target. Leave it out."

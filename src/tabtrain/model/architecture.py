@@ -1,7 +1,6 @@
 """The network's shape and wiring, written once for Keras and for NumPy."""
 
 import math
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,8 +8,6 @@ from typing import Any, Literal
 
 from tabtrain.config.network import Activation, Embedding, Normalization
 
-BASIS_SIZES = {"periodic": int(os.environ.get("XP", 8)), "piecewise": int(os.environ.get("XK", 16))}
-EMBEDDING_SIZE = int(os.environ.get("XD", 3))
 NORMALIZATION_EPSILON = 1e-3
 
 Shape = tuple[int, ...]
@@ -35,24 +32,28 @@ class Architecture:
     normalization: Normalization
     dropout: bool
     embedding: Embedding
+    bins: int
+    embedding_size: int
     feature_scale: bool
     linear_path: bool
 
     @cached_property
     def bases(self) -> tuple[str, ...]:
         """The ways in which each number is expanded."""
-        return tuple(b for b in BASIS_SIZES if self.numbers and self.embedding in (b, "both"))
+        return tuple(
+            b for b in ("periodic", "piecewise") if self.numbers and self.embedding in (b, "both")
+        )
 
     @cached_property
     def layers(self) -> dict[str, Layer]:
         layers = {}
         for basis in self.bases:
-            expanded = (self.numbers, BASIS_SIZES[basis])
+            expanded = (self.numbers, self.bins if basis == "piecewise" else 16)
             shapes: dict[str, Shape] = {"kernel": expanded, "bias": expanded}
             layers[basis] = Layer("basis", shapes, trainable=basis == "periodic")
-            kernel = (*expanded, EMBEDDING_SIZE)
+            kernel = (*expanded, self.embedding_size)
             layers[f"{basis}_embedding"] = Layer("embedding", {"kernel": kernel})
-        features = width = self.inputs + len(self.bases) * self.numbers * EMBEDDING_SIZE
+        features = width = self.inputs + len(self.bases) * self.numbers * self.embedding_size
         if self.feature_scale:
             layers["feature_scale"] = Layer("scale", {"kernel": (features,)})
         for depth, units in enumerate(self.hidden, 1):

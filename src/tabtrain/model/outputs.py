@@ -6,6 +6,8 @@ import numpy as np
 
 from tabtrain.data.target import Target
 
+PREDICTION, PROBABILITY = "prediction", "probability_"
+
 
 def class_logits(raw: Any, target: Target, xp: Any = np) -> Any:
     """One logit per class. A binary network gives only the positive class's; the other's is 0."""
@@ -40,3 +42,15 @@ def decide(outputs: np.ndarray, target: Target, threshold: float | None) -> np.n
     positive = target.positive_index
     assert positive is not None
     return np.where(outputs[:, positive] >= threshold, positive, 1 - positive)
+
+
+def answer_columns(
+    outputs: np.ndarray, predicted: np.ndarray, target: Target
+) -> dict[str, np.ndarray]:
+    """The columns `prediction` and `probability_<class>`."""
+    chances = {PROBABILITY + name: outputs[:, i] for i, name in enumerate(target.classes)}
+    return {PREDICTION: as_labels(predicted, target), **chances}
+
+
+def as_labels(y: np.ndarray, target: Target) -> np.ndarray:
+    return np.array(target.classes, object)[y] if target.classes else y

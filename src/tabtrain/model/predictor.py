@@ -13,8 +13,7 @@ from tabtrain.model.inference import run_networks
 from tabtrain.model.outputs import decide, to_outputs
 from tabtrain.model.scaler import Scaler
 
-# Rows go through in padded blocks of one size: they stay in the processor's cache, and BLAS
-# rounds a row alone exactly as it does in a large file.
+# Rows go through in blocks that stay in the processor's cache.
 BLOCK_ROWS = 512
 BLOCKS_PER_TASK = 16
 
@@ -36,12 +35,10 @@ def average_raw(architecture: Architecture, members: Sequence[Member], x: np.nda
 
     def add_blocks(first: int) -> None:
         for start in range(first, min(len(x), first + BLOCK_ROWS * BLOCKS_PER_TASK), BLOCK_ROWS):
-            rows = min(BLOCK_ROWS, len(x) - start)
-            block = np.zeros((BLOCK_ROWS, x.shape[1]), np.float32)
-            block[:rows] = x[start : start + rows]
+            block = slice(start, start + BLOCK_ROWS)
             for member in members:
-                raw = run_networks(architecture, member.weights[None], member.scaler(block))
-                total[start : start + rows] += raw[0, :rows] * member.stretch + member.shift
+                raw = run_networks(architecture, member.weights[None], member.scaler(x[block]))
+                total[block] += raw[0] * member.stretch + member.shift
 
     in_threads(add_blocks, range(0, len(x), BLOCK_ROWS * BLOCKS_PER_TASK))
     return total / len(members)

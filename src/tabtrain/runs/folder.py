@@ -1,7 +1,6 @@
 """A run folder's life: claimed, written, and sealed by its record, run.json."""
 
 import dataclasses
-import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, Literal
 
 from tabtrain.config.parsing import parse
 from tabtrain.errors import UserError
-from tabtrain.files import write_text
+from tabtrain.files import file_sha256, write_text
 
 FORMAT = 1
 RECORD = "run.json"
@@ -78,11 +77,6 @@ def file_hashes(run: Path) -> dict[str, str]:
     names = sorted(path.relative_to(run).as_posix() for path in run.rglob("*") if path.is_file())
     unsealed = (RECORD, "train.log", "report.html")
     return {name: file_sha256(run / name) for name in names if name not in unsealed}
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _damaged(path: Path, problem: str) -> UserError:

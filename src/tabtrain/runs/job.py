@@ -17,7 +17,7 @@ from tabtrain import __version__
 from tabtrain.config.experiment import Experiment
 from tabtrain.config.parsing import plain
 from tabtrain.errors import RunError, UserError
-from tabtrain.runs.folder import RECORD, Record, file_hashes, write_record
+from tabtrain.runs.folder import RECORD, Record, Status, file_hashes, write_record
 
 LIBRARIES = ("tensorflow", "keras", "numpy", "pandas", "scikit-learn", "hydra-core")
 HYDRA_FOLDER = ".hydra"
@@ -59,7 +59,7 @@ def require_free(folder: Path, setting: str) -> None:
 
 @contextmanager
 def recording(job: Job, record: Record) -> Iterator[None]:
-    """Claim the job's folder, and mark it failed or interrupted unless `seal` is reached."""
+    """Claim the job's folder, and mark it failed or interrupted if the block raises."""
     folder = job.folder
     require_free(folder, "hydra.run.dir")
     try:
@@ -90,12 +90,12 @@ def finished_record(folder: Path, record: Record) -> Record:
 
 
 def abandon(folder: Path, record: Record, cause: str | None) -> None:
-    """Mark a run failed, or interrupted if there is no cause. A full disk may not allow even that."""
+    """Mark a run failed, or without a cause interrupted. A full disk may not allow even that."""
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         for model_file in [*folder.glob("model/*"), *folder.glob("model.keras")]:
             model_file.unlink()
-        status = "failed" if cause else "interrupted"
+        status: Status = "failed" if cause else "interrupted"
         write_record(folder, replace(record, status=status, error=cause))
         log(folder, f"failed: {cause}" if cause else status)
 

@@ -17,6 +17,7 @@ from tabtrain.evaluation.metrics import ranking_metric
 from tabtrain.evaluation.scores import Scored, class_report, score
 from tabtrain.evaluation.significance import TIED, evidence, judge, late_gain
 from tabtrain.files import replacing, write_text
+from tabtrain.model.outputs import answer_columns, as_labels
 from tabtrain.model.predictor import Predictor
 from tabtrain.runs.stored import HISTORY, METRICS_FILE, save_scored
 
@@ -45,12 +46,12 @@ def assess(
         "rows": {
             "read": dataset.rows_read,
             "train": len(split.train),
-            "validation": len(np.unique(validation.rows)),
             "test": len(split.test),
         },
         "data": {
             "name": dataset.name,
             "split": split.description,
+            "validation_rows": len(np.unique(validation.rows)),
             "notes": list(dataset.notes),
             "left_out": dataset.left_out | encoder.left_out,
         },
@@ -112,8 +113,6 @@ def _predictions(parts: dict[str, Scored], target: Target) -> dict[str, np.ndarr
     )
     sizes = [len(scored.rows) for scored in parts.values()]
     columns = {"row": rows, "part": np.repeat(np.array(list(parts), object), sizes)}
-    if target.task == "regression":
-        return columns | {"actual": actual, "prediction": predicted}
-    names = np.array(target.classes, object)
-    chances = {f"probability_{name}": outputs[:, i] for i, name in enumerate(names)}
-    return columns | {"actual": names[actual], "prediction": names[predicted]} | chances
+    return (
+        columns | {"actual": as_labels(actual, target)} | answer_columns(outputs, predicted, target)
+    )

@@ -1,11 +1,10 @@
 """Which settings tell runs apart, in the words that the user would type."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from tabtrain.config.parsing import flatten
+from tabtrain.config.text import as_typed
 from tabtrain.runs.folder import Record
 
 # These say where a table came from or how to describe it. What it holds is compared by hash.
@@ -15,7 +14,7 @@ DESCRIPTIVE = {f"dataset.{key}" for key in ("name", "path", "url", "sha256", "co
 def setting_of(record: Record) -> dict[str, str]:
     """All that shaped a run, its seed aside, by dotted key."""
     return {
-        key: _as_typed(value)
+        key: as_typed(value)
         for key, value in flatten(record.config)
         if key != "seed" and key not in DESCRIPTIVE
     }
@@ -51,11 +50,3 @@ def _varying(maps: Sequence[dict[str, str]]) -> dict[str, list[str]]:
     keys = dict.fromkeys(key for one in maps for key in one)
     columns = {key: [one.get(key, "null") for one in maps] for key in keys}
     return {key: values for key, values in columns.items() if len(set(values)) > 1}
-
-
-def _as_typed(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(_as_typed, value))}]"
-    if value is None or isinstance(value, bool | dict):
-        return json.dumps(value, ensure_ascii=False, sort_keys=True)
-    return str(value)

@@ -11,8 +11,9 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import HTMLResponse, Response
 
 from tabtrain.errors import UserError
+from tabtrain.model.outputs import PROBABILITY
 from tabtrain.serving.fields import Row, answer_rows, hint, schema
-from tabtrain.serving.scoring import PROBABILITY, as_rows, in_words, open_predictor
+from tabtrain.serving.scoring import as_rows, in_words, open_predictor
 
 MAX_BODY_BYTES = 5_000_000
 MAX_ROWS = 10_000

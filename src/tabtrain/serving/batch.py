@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from tabtrain.config.dataset import DatasetConfig, reading_overrides
+from tabtrain.config.dataset import DatasetConfig
 from tabtrain.config.parsing import parse
+from tabtrain.config.text import dataset_values
 from tabtrain.data.csv_output import write_csv
 from tabtrain.data.inputs import InputReader
 from tabtrain.errors import RunError, UserError, unknown
@@ -23,7 +24,7 @@ NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip")
 
 def reading_config(words: list[str]) -> DatasetConfig:
     """From `dataset.KEY=VALUE` words that say how to read a file."""
-    settings = reading_overrides(words)
+    settings = dataset_values(words)
     for key in settings:
         if key not in READING:
             raise unknown("reading setting", f"dataset.{key}", (f"dataset.{k}" for k in READING))

@@ -12,7 +12,8 @@ from tabtrain.data.inputs import InputReader
 from tabtrain.data.target import UNKNOWN_LABEL
 from tabtrain.errors import UserError, listing
 from tabtrain.evaluation.scores import Scored, class_report, score
-from tabtrain.runs.folder import file_sha256, open_run
+from tabtrain.files import file_sha256
+from tabtrain.runs.folder import open_run
 from tabtrain.runs.stored import METRICS_FILE, read_metrics
 from tabtrain.serving.scoring import open_predictor, outputs_for
 from tabtrain.serving.shift import count_bins, find_shift

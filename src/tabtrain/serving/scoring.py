@@ -8,11 +8,11 @@ import numpy as np
 from tabtrain.data.cells import clean
 from tabtrain.data.inputs import Batch, InputReader
 from tabtrain.errors import UserError
+from tabtrain.model.outputs import PREDICTION, PROBABILITY, answer_columns
 from tabtrain.model.predictor import Predictor
 from tabtrain.model.storage import MODEL_FILES, load_predictor
 from tabtrain.runs.folder import open_run
 
-PREDICTION, PROBABILITY = "prediction", "probability_"
 RUNNERS_UP = 3
 
 
@@ -27,12 +27,8 @@ def outputs_for(predictor: Predictor, batch: Batch) -> np.ndarray:
 
 
 def answers_for(predictor: Predictor, batch: Batch) -> dict[str, np.ndarray]:
-    """The columns `prediction` and `probability_<class>`."""
-    outputs, classes = outputs_for(predictor, batch), predictor.target.classes
-    if not classes:
-        return {PREDICTION: outputs}
-    chances = {PROBABILITY + name: outputs[:, i] for i, name in enumerate(classes)}
-    return {PREDICTION: np.array(classes, object)[predictor.decide(outputs)], **chances}
+    outputs = outputs_for(predictor, batch)
+    return answer_columns(outputs, predictor.decide(outputs), predictor.target)
 
 
 def as_rows(answers: dict[str, np.ndarray]) -> list[dict[str, Any]]:

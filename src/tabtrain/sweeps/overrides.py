@@ -1,28 +1,20 @@
 """Read `key=value` arguments. Paths, labels and column names are taken as typed.
 
 Hydra's grammar refuses most punctuation and every non-Latin letter, and reads 010 as a number, so
-settings that hold users' text are split here. All others go through Hydra's parser.
+settings that hold users' text are read by config.text. All others go through Hydra's parser.
 """
 
-import functools
 import itertools
-import re
-import typing
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-from tabtrain.config.experiment import Experiment
-from tabtrain.config.parsing import alternatives, field_types
 from tabtrain.config.search import MAX_JOBS
+from tabtrain.config.text import is_file, split_outside, text_kind, text_value
 from tabtrain.errors import UserError
 
 FOLDER_KEYS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir")
-CLOSERS = {"[": "]", "{": "}", "(": ")"}
-QUOTES = "'\""
 
 
 class Override(NamedTuple):
@@ -39,14 +31,12 @@ def read_override(argument: str, parser: OverridesParser, multirun: bool) -> lis
         raise UserError(f"'{argument}' is not a setting. Write key=value, as in dataset=heart.")
     if any("\ud800" <= letter <= "\udfff" for letter in argument):
         raise UserError(f"{key!a} holds bytes that are not text in this terminal's encoding.")
-    kind = _text_kinds().get(".".join(key.split(".")[:2]) if key not in FOLDER_KEYS else key)
-    if kind is dict and key.count(".") > 1:
-        kind = str
+    kind = str if key in FOLDER_KEYS else text_kind(key)
     if kind is None or (multirun and text.startswith("choice(")):
         return _read_with_hydra(argument, key, parser, multirun)
-    is_whole = not multirun or key in FOLDER_KEYS or not text.strip(",") or _is_file(text)
-    pieces = [text] if is_whole else _split(text, ",")
-    return [Override(key, _text_value(key, piece, kind), f"{key}={piece}") for piece in pieces]
+    is_whole = not multirun or key in FOLDER_KEYS or not text.strip(",") or is_file(text)
+    pieces = [text] if is_whole else split_outside(text, ",")
+    return [Override(key, text_value(key, piece, kind), f"{key}={piece}") for piece in pieces]
 
 
 def _read_with_hydra(
@@ -74,74 +64,3 @@ def _read_with_hydra(
         raise UserError(f"'{argument}' gives no values. Give it at least one.")
     written_key = argument.partition("=")[0]
     return [Override(key, value, f"{written_key}={text}") for value, text in choices_read]
-
-
-@functools.cache
-def _text_kinds() -> dict[str, type]:
-    """For each setting that holds text: str, tuple (a list of texts) or dict (keyed by text)."""
-    kinds: dict[str, type] = dict.fromkeys(FOLDER_KEYS, str)
-    for group, settings in field_types(Experiment).items():
-        for name, hint in field_types(settings).items() if isinstance(settings, type) else ():
-            for option in alternatives(hint):
-                if option is str or typing.get_args(option)[:1] == (str,):
-                    kinds[f"{group}.{name}"] = typing.get_origin(option) or str
-    return kinds
-
-
-def _text_value(key: str, text: str, kind: type) -> Any:
-    if text == "null":
-        return None
-    if kind is tuple:
-        inside = text[1:-1] if text.startswith("[") and text.endswith("]") else text
-        return [_unquoted(item.strip()) for item in _split(inside, ",")] if inside.strip() else []
-    if kind is dict and text.startswith("{") and text.endswith("}"):
-        return dict(_entries(key, text[1:-1]))
-    return _unquoted(text)
-
-
-def _entries(key: str, text: str) -> Iterator[tuple[str, Any]]:
-    for entry in _split(text, ",") if text.strip() else []:
-        name, *value = _split(entry, ":")
-        if not value:
-            raise UserError(f"{key} needs name:value pairs, as in {{0:no,1:yes}}, not '{entry}'.")
-        yield _unquoted(name.strip()), _text_value(key, ":".join(value).strip(), dict)
-
-
-def _split(text: str, separator: str) -> list[str]:
-    """Split outside quotes and brackets. One that never closes, as in it's or [0-5), is text."""
-    pieces, start, at = [], 0, 0
-    while at < len(text):
-        if text[at] == "\\":
-            at += 1
-        elif text[at] == separator:
-            pieces.append(text[start:at])
-            start = at + 1
-        elif text[at] in QUOTES and not text[start:at].strip():
-            at = max(at, text.find(text[at], at + 1))
-        elif text[at] in CLOSERS:
-            at = _closing(text, at)
-        at += 1
-    return [*pieces, text[start:]]
-
-
-def _closing(text: str, opening: int) -> int:
-    depth = 0
-    for at in range(opening, len(text)):
-        depth += (text[at] == text[opening]) - (text[at] == CLOSERS[text[opening]])
-        if depth == 0:
-            return at
-    return opening
-
-
-def _unquoted(text: str) -> str:
-    """Hydra's own quoting and escaping still work."""
-    if len(text) > 1 and text[0] in QUOTES and text[-1] == text[0]:
-        return text[1:-1].replace(f"\\{text[0]}", text[0])
-    return text if _is_file(text) else re.sub(r"\\([ ,:=()\[\]{}])", r"\1", text)
-
-
-def _is_file(text: str) -> bool:
-    try:
-        return Path(text).is_file()
-    except OSError:  # too long to be a name
-        return False

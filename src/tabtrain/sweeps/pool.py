@@ -90,7 +90,7 @@ class Pool:
         return self._baselines[key]
 
     def _assign(self, queues: dict[Kind, deque[Task]], cores: int) -> None:
-        """Give an idle worker a kind it has compiled, else one that no other has, else the longest."""
+        """Give an idle worker a shape that it has, else one that none has, else the commonest."""
         worker = next((w for w in self._workers if not w.job), None) or self._spawn(cores)
         taken = {shape for other in self._workers if other is not worker for shape in other.shapes}
         kind = (

@@ -4,13 +4,13 @@ The study lives in memory. Its proposals follow from its seed and the scores tol
 resumed search proposes the same trials again and finds them finished.
 """
 
-import json
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import optuna
 
+from tabtrain.config.text import as_typed
 from tabtrain.errors import UserError
 from tabtrain.sweeps.composing import Composed, Composer
 from tabtrain.sweeps.worker import Outcome
@@ -71,11 +71,5 @@ class Search:
     def _trial(self, values: dict[str, Any]) -> Composed:
         """The overrides leave out the search, so that they reproduce the trial as a single run."""
         kept = [o for o in self._base.overrides if o.key.split(".")[0] != "search"]
-        texts = [f"{key}={_typed(value)}" for key, value in values.items()]
+        texts = [f"{key}={as_typed(value)}" for key, value in values.items()]
         return self._composer.compose([*kept, *self._composer.read(texts)])
-
-
-def _typed(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(_typed, value))}]"
-    return value if isinstance(value, str) else json.dumps(value)

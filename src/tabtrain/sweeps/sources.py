@@ -13,8 +13,11 @@ from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.config_store import ConfigStore
+from hydra.core.plugins import Plugins
+from hydra.core.singleton import Singleton
 from hydra.core.utils import JobRuntime, setup_globals
 from hydra.errors import HydraException
+from omegaconf.basecontainer import BaseContainer
 from omegaconf.errors import OmegaConfBaseException
 
 from tabtrain.config.experiment import Experiment
@@ -85,3 +88,16 @@ def reading_config() -> Iterator[None]:
         raise UserError(f"The config cannot be composed: {cause}") from None
     finally:
         omegaconf._utils.get_yaml_loader = original
+
+
+@contextmanager
+def private_hydra() -> Iterator[None]:
+    """Compose on copies of Hydra's singletons, as the caller may be a Hydra app itself."""
+    plugins = Plugins.instance()  # found first: they store their configs only once
+    theirs = Singleton._instances, BaseContainer._resolvers
+    copies = Singleton.get_state()
+    Singleton.set_state(copies | {"instances": copies["instances"] | {Plugins: plugins}})
+    try:
+        yield
+    finally:
+        Singleton._instances, BaseContainer._resolvers = theirs

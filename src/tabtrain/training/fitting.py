@@ -1,26 +1,22 @@
-"""Train a job's members side by side: one or more per fold, and those fitted on all rows."""
+"""Train all of a job's members side by side, over the cores that are worth using."""
 
 import itertools
 from collections import ChainMap
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tabtrain.data.split import Split
-from tabtrain.data.target import Target
-from tabtrain.errors import RunError
 from tabtrain.machine import in_threads
-from tabtrain.model.outputs import class_logits, log_softmax
 from tabtrain.model.predictor import Member
 from tabtrain.training.backend import devices
+from tabtrain.training.blending import second_shares
 from tabtrain.training.clock import Clock, OnProgress
-from tabtrain.training.learner import Learner
+from tabtrain.training.cohort import Cohort, Stretch
+from tabtrain.training.learner import Learner, TrainingRows
 from tabtrain.training.loop import loop_for
-from tabtrain.training.plan import Plan, spread_sample
-from tabtrain.training.stopping import Stopping
+from tabtrain.training.plan import Plan
 
-DIVERGED = 100  # times the starting loss
-ROWS_WATCHED = 256  # of each fold's own rows, for the training curve
 HURRIED = "training.time_limit cut the training short, so a rerun may give other numbers."
 
 
@@ -35,16 +31,6 @@ class Fit:
     warnings: tuple[str, ...]
 
 
-@dataclass
-class _Team:
-    """The members that share one set of rows, and their weights at the epochs still in play."""
-
-    learners: list[Learner]
-    held: np.ndarray
-    watched: np.ndarray
-    kept: dict[int, list[np.ndarray]] = field(default_factory=dict)
-
-
 def fit(
     plan: Plan,
     x: np.ndarray,
@@ -53,164 +39,76 @@ def fit(
     deadline: float | None = None,
     on_progress: OnProgress | None = None,
 ) -> Fit:
-    """`x` and `y` are the training rows.
+    """`x` and `y` are the training rows, encoded and unscaled."""
+    lanes = devices()[: _lanes_worth_using(plan, len(split.folds))]
+    rows, next_lane = TrainingRows.of(x, y), itertools.cycle(lanes)
+    cohorts = [Cohort(own, rows, split, n, next_lane) for n, own in enumerate(plan.cohorts())]
+    is_hurried = _train(plan, cohorts, lanes, deadline, on_progress)
+    for cohort in cohorts:
+        cohort.refuse_divergence()
 
-    The fit on all rows runs in step with the folds, and is kept as it was at the epoch they choose.
-    """
-    loop, target, refit = loop_for(plan.shape), plan.target, plan.refit
-    row_sets = [(fold.fit, fold.held) for fold in split.folds]
-    if refit:
-        row_sets.insert(0, (np.arange(len(y)), np.arange(0)))
-    lanes = devices()[: _lanes_worth_using(plan, len(row_sets) * plan.members)]
-    next_lane = itertools.cycle(lanes)
-    teams = [
-        _Team(
-            [
-                Learner(loop, plan, x, y, rows, (number, m), next(next_lane))
-                for m in range(plan.members)
-            ],
-            held,
-            spread_sample(rows, ROWS_WATCHED),
-        )
-        for number, (rows, held) in enumerate(row_sets, start=not refit)
-    ]
-    folds, learners = teams[refit:], [(team, one) for team in teams for one in team.learners]
-    parts = int(split.parts.max()) + 1
-    stopping = Stopping(parts, plan.patience)
-    steps = [learner.steps_per_epoch for _, learner in learners]
-    clock = Clock(sum(steps) * plan.epochs, deadline, on_progress)
-    stride = max(
-        1, min(loop.max_steps // max(steps), loop.max_rounds, plan.patience or plan.epochs)
+    held = cohorts[0].held
+    raws = np.stack([cohort.validation_raw() for cohort in cohorts])
+    raw, shares = raws[0], [1.0]
+    if len(cohorts) == 2:
+        second = second_shares(plan, raws, y[held], split.parts[held])
+        raw = raws[0] + (raws[1] - raws[0]) * second[split.parts[held], None]
+        shares = [1 - second[-1], second[-1]]
+    # The predictor takes a plain mean, so each member's share goes into its own output.
+    weights = np.array(shares) * np.count_nonzero(shares)
+    members = tuple(
+        replace(member, stretch=member.stretch * weight, shift=member.shift * weight)
+        for cohort, weight in zip(cohorts, weights, strict=True)
+        for member in (cohort.members() if weight else ())
     )
-    curves: list[dict[str, np.ndarray]] = []
+    leading, learnt = cohorts[weights.argmax()], np.zeros(len(y), bool)
+    for team in leading.final:
+        learnt[team.learners[0].fit] = True
+    warnings = (HURRIED,) if is_hurried else ()
+    return Fit(
+        members, leading.epoch, np.flatnonzero(learnt), held, raw, leading.history(), warnings
+    )
 
-    def advance(lane: str) -> dict[Learner, tuple[np.ndarray, ...]]:
-        results = {}
-        for team, learner in learners:
-            if learner.device == lane:
-                losses, snapshots = learner.advance(epochs, clock)
-                rows = np.concatenate([team.held, team.watched[: len(team.held)]])
-                results[learner] = losses, snapshots, learner.raw(snapshots, rows)
-        return results
+
+def _train(
+    plan: Plan,
+    cohorts: list[Cohort],
+    lanes: list[str],
+    deadline: float | None,
+    on_progress: OnProgress | None,
+) -> bool:
+    """Run until every cohort has stopped. Returns whether the time limit had a say."""
+    loop = loop_for(plan.shape)
+    steps = [one.steps_per_epoch for c in cohorts for team in c.teams for one in team.learners]
+    clock = Clock(sum(steps) * plan.epochs, deadline, on_progress)
+    # As many epochs as one call holds, but few enough that little is trained past the stop.
+    stride = min(loop.max_steps // max(steps), loop.max_rounds, (plan.patience or 10**9) // 2) or 1
+
+    def advance(lane: str) -> dict[Learner, Stretch]:
+        return {
+            learner: team.advance(learner, min(stride, plan.epochs - done), clock)
+            for cohort in running
+            for team in cohort.teams
+            for learner in team.learners
+            if learner.device == lane
+        }
 
     try:
-        while (done := stopping.epochs_seen) < plan.epochs and not stopping.is_over:
-            epochs = min(stride, plan.epochs - done)
-            results = ChainMap(*in_threads(advance, lanes))
-            outcomes = [
-                list(zip(*(results[one] for one in t.learners), strict=True)) for t in teams
-            ]
-            by_part, curve = _figures(folds, outcomes[refit:], y, split.parts, target)
-            _refuse_nan(plan, by_part, *(array for outcome in outcomes for array in outcome[0]))
-            stopping.update(by_part)
-            curves.append(curve)
-            for team, (_, snapshots, _) in zip(teams, outcomes, strict=True):
-                team.kept = {
-                    epoch: team.kept.get(epoch) or [s[epoch - done - 1].copy() for s in snapshots]
-                    for epoch in {*stopping.epochs.tolist(), stopping.epochs_seen}
-                }
-            if clock.is_up():
+        for done in range(0, plan.epochs, stride):  # noqa: B007
+            running = [cohort for cohort in cohorts if not cohort.is_over]
+            if not running or clock.is_up():
                 break
+            stretches = ChainMap(*in_threads(advance, lanes))
+            for cohort in running:
+                cohort.record(stretches)
     finally:
-        clock.abandon()
-
-    for team in teams:
-        _refuse_growth(plan, team, team.kept[stopping.epochs_seen], y)
-    epoch, numbers = int(stopping.epochs[-1]), np.arange(1, stopping.epochs_seen + 1)
-    history = {
-        name: np.concatenate([c[name] for c in curves])[: len(numbers)] for name in curves[0]
-    }
-    is_cut_short = len(numbers) < plan.epochs and not stopping.is_over
-    final = teams[:1] if refit else folds
-    learnt = np.zeros(len(y), bool)
-    for team in final:
-        learnt[team.learners[0].fit] = True
-    return Fit(
-        members=tuple(
-            learner.member(weights)
-            for team in final
-            for learner, weights in zip(team.learners, team.kept[epoch], strict=True)
-        ),
-        epoch=epoch,
-        training_rows=np.flatnonzero(learnt),
-        validation_rows=np.concatenate([team.held for team in folds]),
-        validation_raw=np.concatenate([_held_raw(t, split.parts, stopping.epochs) for t in folds]),
-        history={
-            "epoch": numbers,
-            **history,
-            "learning_rate": plan.rates((numbers - 0.5) / plan.epochs),
-        },
-        warnings=(HURRIED,) if clock.was_hurried or is_cut_short else (),
-    )
+        clock.abandon()  # after Ctrl-C, this stops the other threads
+    return clock.was_hurried or not all(cohort.is_over for cohort in cohorts)
 
 
-def _lanes_worth_using(plan: Plan, learners: int) -> int:
+def _lanes_worth_using(plan: Plan, folds: int) -> int:
     """Each core compiles the loop again, which pays only if it has a second's work to take on."""
-    shape, epochs = plan.shape, min(plan.epochs, 3 * (plan.patience or plan.epochs))
+    shape, learners = plan.shape, len(plan.cohorts()) * (folds + plan.refit) * plan.members
+    epochs = min(plan.epochs, 2 * (plan.patience or plan.epochs))
     seconds_per_row = 1e-5 / shape.batch_size + 5e-11 * shape.architecture.size
     return max(1, min(learners, int(learners * epochs * shape.rows * seconds_per_row)))
-
-
-def _row_errors(raw: np.ndarray, y: np.ndarray, target: Target) -> tuple[np.ndarray, np.ndarray]:
-    """Log loss or squared error, and whether the class is right: each [..., rows]."""
-    with np.errstate(all="ignore"):
-        if target.task == "regression":
-            return np.square(raw[..., 0] - y), np.zeros(raw.shape[:-1])
-        logs = log_softmax(class_logits(raw, target))
-        return -logs[..., np.arange(len(y)), y], logs.argmax(axis=-1) == y
-
-
-def _figures(
-    folds: list[_Team], outcomes: list, y: np.ndarray, parts: np.ndarray, target: Target
-) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """Summed validation losses [epochs, parts], and the learning curves pooled over the folds."""
-    raw = np.concatenate([np.mean(raws, axis=0) for _, _, raws in outcomes], axis=1)
-    row_sets = [rows for team in folds for rows in (team.held, team.watched[: len(team.held)])]
-    rows = np.concatenate(row_sets)
-    is_held = np.repeat(np.arange(len(row_sets)) % 2 == 0, [len(some) for some in row_sets])
-    errors, hits = _row_errors(raw, y[rows], target)
-    held_parts = parts[rows[is_held]]
-    by_part = np.array([np.bincount(held_parts, e, parts.max() + 1) for e in errors[:, is_held]])
-
-    curve = {"loss": np.mean([losses for losses, _, _ in outcomes], axis=(0, 1))}
-    for name, chosen in (("train", ~is_held), ("val", is_held)):
-        if target.task == "regression":
-            curve[f"{name}_rmse"] = np.sqrt(errors[:, chosen].mean(axis=1))
-        else:
-            curve[f"{name}_log_loss"] = errors[:, chosen].mean(axis=1)
-            curve[f"{name}_accuracy"] = hits[:, chosen].mean(axis=1)
-    return by_part, curve
-
-
-def _held_raw(team: _Team, parts: np.ndarray, epochs: np.ndarray) -> np.ndarray:
-    """Each held row's raw output, at the epoch that the other parts chose."""
-    raw = np.zeros((len(team.held), len(team.learners[0].shift)))
-    row_epochs = epochs[parts[team.held]]
-    for epoch in np.unique(row_epochs):
-        chosen = row_epochs == epoch
-        for learner, weights in zip(team.learners, team.kept[epoch], strict=True):
-            raw[chosen] += learner.raw(weights[None], team.held[chosen])[0]
-    return raw / len(team.learners)
-
-
-def _refuse_nan(plan: Plan, *losses: np.ndarray) -> None:
-    if not all(np.isfinite(some).all() for some in losses):
-        raise _diverged(plan, "turned NaN or infinite")
-
-
-def _refuse_growth(plan: Plan, team: _Team, last: list[np.ndarray], y: np.ndarray) -> None:
-    for learner, weights in zip(team.learners, last, strict=True):
-        raw = learner.raw(np.stack([learner.first_weights, weights]), team.watched)
-        start, end = _row_errors(raw, y[team.watched], plan.target)[0].mean(axis=1)
-        _refuse_nan(plan, end, weights)
-        if end > DIVERGED * start:
-            raise _diverged(plan, f"grew from {start:.3g} to {end:.3g}")
-
-
-def _diverged(plan: Plan, symptom: str) -> RunError:
-    unscaled = ", or the unscaled inputs (dataset.scaling=robust)" * (plan.scaling == "none")
-    return RunError(
-        f"Training diverged: the loss {symptom}. The likely cause is too high a learning rate "
-        f"({plan.learning_rate:g}; lower optimizer.learning_rate or set optimizer.clip_norm=1)"
-        f"{unscaled}."
-    )

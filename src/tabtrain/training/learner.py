@@ -1,6 +1,8 @@
 """One member while it trains: its rows, its batches, and its weights after each epoch."""
 
 import math
+from dataclasses import astuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,65 +11,69 @@ from tabtrain.model.predictor import Member
 from tabtrain.model.scaler import Scaler
 from tabtrain.training.backend import tf
 from tabtrain.training.clock import Clock
-from tabtrain.training.loop import PADDING, Loop, Rows, Settings, Steps
+from tabtrain.training.loop import PADDING, Given, Steps, loop_for
 from tabtrain.training.network import first_weights, step_scales
 from tabtrain.training.plan import Plan, spread_sample
 
 ROWS_FOR_SCALER = 200_000  # quantiles of these are as good as those of millions
 ROWS_FOR_BINS = 20_000
 ROWS_AT_ONCE = 1024  # rows times snapshots scored together; more would leave the cache
-SCALING_BLOCK = 16_384
+
+
+class TrainingRows(NamedTuple):
+    """Encoded and unscaled, so that all the members share one copy."""
+
+    x: np.ndarray
+    y: np.ndarray
+    x_tensor: Any
+
+    @classmethod
+    def of(cls, x: np.ndarray, y: np.ndarray) -> "TrainingRows":
+        return cls(x, y, tf.constant(x))
 
 
 class Learner:
     def __init__(
-        self,
-        loop: Loop,
-        plan: Plan,
-        x: np.ndarray,
-        y: np.ndarray,
-        fit: np.ndarray,
-        number: tuple[int, int],
-        device: str,
+        self, plan: Plan, rows: TrainingRows, fit: np.ndarray, number: tuple[int, ...], device: str
     ) -> None:
-        """`x` and `y` are all the training rows; this member learns from those in `fit`."""
-        self.loop, self.plan, self.fit, self.y = loop, plan, fit.astype(np.int32), y
-        self.device = device
-        architecture, target = plan.shape.architecture, plan.target
+        """This member learns from the rows in `fit`. `number` sets its seed apart."""
+        self.plan, self.fit, self.device = plan, fit.astype(np.int32), device
+        self.loop, self._x = loop_for(plan.shape), rows.x
+        architecture, target, y = plan.shape.architecture, plan.target, rows.y
         # One stream each, so that results do not depend on how epochs are packed into calls.
         start, self._shuffling, self._dropping = np.random.default_rng([plan.seed, *number]).spawn(
             3
         )
 
         scaled = np.arange(architecture.inputs) < architecture.numbers
-        self.scaler = Scaler.fit(x[spread_sample(fit, ROWS_FOR_SCALER)], scaled, plan.scaling)
-        blocks = range(0, len(x), SCALING_BLOCK)
-        inputs = np.empty_like(x)
-        for at in blocks:
-            inputs[at : at + SCALING_BLOCK] = self.scaler(x[at : at + SCALING_BLOCK])
-
+        self.scaler = Scaler.fit(rows.x[spread_sample(fit, ROWS_FOR_SCALER)], scaled, plan.scaling)
         self.stretch, self.shift = np.ones(architecture.outputs), np.zeros(architecture.outputs)
-        weight, goal = np.ones(len(y)), y
+        class_weights = np.array(plan.class_weights or [1.0] * max(1, len(target.classes)))
         if target.task == "regression":
             self.stretch[:], self.shift[:] = y[fit].std() or 1.0, y[fit].mean()
-            goal = (y - self.shift) / self.stretch
-        elif plan.class_weights:
-            weight = np.array(plan.class_weights)[y]
+            y = (y - self.shift) / self.stretch
+        else:
             # Weighting a class multiplies its odds; taking the logarithm off undoes that.
-            bias = np.log(plan.class_weights)
-            positive = target.positive_index
+            bias, positive = np.log(class_weights), target.positive_index
             self.shift -= bias if positive is None else bias[positive] - bias[1 - positive]
-        with tf.device(device):
-            self.rows = Rows(*(tf.constant(v, tf.float32) for v in (inputs, goal, weight)))
-        self.x = np.asarray(self.rows.x)
 
         rate_scale, decay = step_scales(architecture, plan.layerwise)
-        values = (decay * plan.weight_decay, plan.clip_norm, plan.clip_value, plan.dropout)
-        self.settings = Settings(*(tf.constant(v, tf.float32) for v in (rate_scale, *values)))
+        given = Given(
+            x=rows.x_tensor,
+            y=y,
+            scaler=astuple(self.scaler),
+            class_weights=class_weights,
+            rate_scale=rate_scale,
+            decay=decay * plan.weight_decay,
+            clip_norm=plan.clip_norm,
+            clip_value=plan.clip_value,
+            dropout=plan.dropout,
+        )
+        self.given = tf.nest.map_structure(lambda v: tf.convert_to_tensor(v, tf.float32), given)
 
-        sample = self.x[spread_sample(fit, ROWS_FOR_BINS)]
+        sample = self.scaler(rows.x[spread_sample(fit, ROWS_FOR_BINS if architecture.bases else 1)])
         self.first_weights = first_weights(architecture, plan.initializer, sample, start)
-        self.state = loop.first_state(self.first_weights)
+        self.state = self.loop.first_state(self.first_weights)
         self.steps_per_epoch = math.ceil(len(fit) / plan.shape.batch_size)
         self.steps_done = 0
         self._average, self._average_mass = 0.0, 0.0
@@ -83,7 +89,7 @@ class Learner:
             order = batches[at : at + self.loop.max_steps]
             sums, snapshots = self._run(order, epochs, clock)
             losses += sums
-            seen += np.count_nonzero(order != PADDING)
+            seen += int(np.count_nonzero(order != PADDING))
             if clock.tick(len(order), float(losses[-1]) * epochs / seen):
                 break
         return losses * epochs / seen, self._averaged(snapshots)
@@ -108,7 +114,7 @@ class Learner:
         padded = (_padded(values, loop.max_steps) for values in (order, rates, keys))
         with tf.device(self.device):
             self.state, sums, snapshots = loop(
-                self.state, self.rows, self.settings, Steps._make((*padded, ends, rounds))
+                self.state, self.given, Steps._make((*padded, ends, rounds))
             )
         return sums, snapshots
 
@@ -131,7 +137,7 @@ class Learner:
         with np.errstate(all="ignore"):  # a diverged network is reported by the caller
             for at in range(0, len(rows), ROWS_AT_ONCE):
                 block = slice(at, at + ROWS_AT_ONCE)
-                x = self.x[rows[block]]
+                x = self.scaler(self._x[rows[block]])
                 for first in range(0, len(snapshots), together):
                     some = slice(first, first + together)
                     raw[some, block] = run_networks(architecture, snapshots[some], x)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tabtrain.model.scaler import Scaler
 from tabtrain.training.backend import keras, tf
 from tabtrain.training.losses import row_losses
 from tabtrain.training.network import Network
@@ -23,13 +24,13 @@ MAX_STEPS, MAX_ROUNDS, MAX_SNAPSHOT_FLOATS, MAX_ORDER = 4096, 256, 2**20, 2**19
 PADDING = -1
 
 
-class Rows(NamedTuple):
-    x: Any  # [rows, inputs], scaled
-    y: Any  # [rows]
-    weight: Any  # [rows]
+class Given(NamedTuple):
+    """What stays the same while one member trains."""
 
-
-class Settings(NamedTuple):
+    x: Any  # [rows, inputs], unscaled
+    y: Any  # [rows] class indices or scaled values
+    scaler: tuple[Any, ...]  # a Scaler's fields
+    class_weights: Any  # [classes]
     rate_scale: Any  # [trained]
     decay: Any  # [trained]
     clip_norm: Any
@@ -91,9 +92,9 @@ class Loop:
         trained = self.shape.architecture.trained_size
         return State(flat[:trained], flat[trained:], self._first_optimizer_state)
 
-    def __call__(self, state: State, rows: Rows, settings: Settings, steps: Steps) -> Any:
+    def __call__(self, state: State, given: Given, steps: Steps) -> Any:
         """The new state, each round's summed loss, and each round's weights [rounds, size]."""
-        arguments = tf.nest.map_structure(tf.convert_to_tensor, (state, rows, settings, steps))
+        arguments = tf.nest.map_structure(tf.convert_to_tensor, (state, given, steps))
         try:
             state, losses, snapshots = self._traced(arguments)(*arguments)
         except (tf.errors.UnimplementedError, tf.errors.NotFoundError):  # a build without XLA
@@ -108,10 +109,10 @@ class Loop:
                 self._is_compiled = compiled
             return self._function
 
-    def _run(self, state: State, rows: Rows, settings: Settings, steps: Steps) -> Any:
+    def _run(self, state: State, given: Given, steps: Steps) -> Any:
         def step(at: Any, state: State, total: Any) -> Any:
             batch, rate, key = (tf.gather(values, at) for values in steps[:3])
-            state, loss = self._step(state, rows, settings, batch, rate, key)
+            state, loss = self._step(state, given, batch, rate, key)
             return at + 1, state, total + loss
 
         def one_round(done: Any, at: Any, state: State, losses: Any, snapshots: Any) -> Any:
@@ -130,17 +131,20 @@ class Loop:
         return state, losses.stack(), snapshots.stack()
 
     def _step(
-        self, state: State, rows: Rows, settings: Settings, batch: Any, rate: Any, key: Any
+        self, state: State, given: Given, batch: Any, rate: Any, key: Any
     ) -> tuple[State, Any]:
         architecture, network = self.shape.architecture, self._network
         is_row = batch != PADDING
         mask = tf.cast(is_row, tf.float32)
-        x, y, weight = (tf.gather(values, tf.maximum(batch, 0)) for values in rows)
+        x, y = (tf.gather(values, tf.maximum(batch, 0)) for values in (given.x, given.y))
+        x, weight = Scaler(*given.scaler)(x, keras.ops), mask
+        if self.shape.task != "regression":
+            weight = mask * tf.gather(given.class_weights, tf.cast(y, tf.int32))
 
         def apply(name: str, x: Any) -> Any:
             kind = architecture.layers[name].kind
             if kind == "dropout":
-                return _dropout(x, settings.dropout, key + list(architecture.layers).index(name))
+                return _dropout(x, given.dropout, key + list(architecture.layers).index(name))
             options = {"training": True, "mask": is_row} if kind == "batch" else {}
             return network.apply(name, x, **options)
 
@@ -152,24 +156,24 @@ class Loop:
         with tf.GradientTape() as tape, keras.StatelessScope(list(mapping)) as scope:
             tape.watch(values)
             raw = architecture.forward(x, apply, keras.ops)
-            total = tf.reduce_sum(row_losses(self.shape, y, raw) * weight * mask)
+            total = tf.reduce_sum(row_losses(self.shape, y, raw) * weight)
             loss = total / tf.reduce_sum(mask)
         gradient = _join(tape.gradient(loss, values))
         new_untrained = _join([scope.get_current_value(v) for v in untrained])
-        new_trained, optimizer = self._update(state, gradient, settings, rate)
+        new_trained, optimizer = self._update(state, gradient, given, rate)
         return State(new_trained, new_untrained, optimizer), total
 
-    def _update(self, state: State, gradient: Any, settings: Settings, rate: Any) -> Any:
+    def _update(self, state: State, gradient: Any, given: Given, rate: Any) -> Any:
         """What `optimizer.apply` does, in its order, with the settings as tensors."""
         optimizer, weights = self._optimizer, self._weights
         if self.shape.clips_norm:
-            gradient = tf.clip_by_norm(gradient, settings.clip_norm)
+            gradient = tf.clip_by_norm(gradient, given.clip_norm)
         if self.shape.clips_value:
-            gradient = tf.clip_by_value(gradient, -settings.clip_value, settings.clip_value)
-        decayed = state.trained - state.trained * settings.decay * rate
+            gradient = tf.clip_by_value(gradient, -given.clip_value, given.clip_value)
+        decayed = state.trained - state.trained * given.decay * rate
         mapping = [(weights, decayed), *zip(optimizer.variables, state.optimizer, strict=True)]
         with keras.StatelessScope(mapping) as scope:
-            optimizer.update_step(gradient, weights, rate * settings.rate_scale)
+            optimizer.update_step(gradient, weights, rate * given.rate_scale)
             optimizer.iterations.assign(optimizer.iterations + 1)
         slots = tuple(scope.get_current_value(v) for v in optimizer.variables)
         return scope.get_current_value(weights), slots

@@ -8,8 +8,6 @@ import numpy as np
 
 from tabtrain.config.network import Initializer
 from tabtrain.model.architecture import (
-    BASIS_SIZES,
-    EMBEDDING_SIZE,
     NORMALIZATION_EPSILON,
     Architecture,
 )
@@ -36,7 +34,9 @@ class Network:
             return x
         x = self.layers[name](x, **options)
         if self.architecture.layers[name].kind == "embedding":
-            return keras.ops.reshape(x, (-1, self.architecture.numbers * EMBEDDING_SIZE))
+            return keras.ops.reshape(
+                x, (-1, self.architecture.numbers * self.architecture.embedding_size)
+            )
         return x
 
     def variables(self) -> list[tuple[Any, slice]]:
@@ -91,7 +91,7 @@ def first_weights(
             weights["bias"][:] = rng.uniform(0, 1, weights["bias"].shape)
         elif name == "piecewise":
             for column in range(architecture.numbers):
-                edges = _bin_edges(x[:, column], rng)
+                edges = _bin_edges(x[:, column], architecture.bins, rng)
                 widths, middles = np.diff(edges), (edges[1:] + edges[:-1]) / 2
                 weights["kernel"][column, : len(widths)] = 2 / widths
                 weights["bias"][column, : len(widths)] = -2 * middles / widths
@@ -104,7 +104,7 @@ def first_weights(
             seed = int(rng.integers(2**31 - 1))
             weights["kernel"][:] = _initializer(initializer, seed)(weights["kernel"].shape)
             if name == "output":
-                weights["kernel"] *= X("XO", 1)
+                weights["kernel"] *= X("XO", 0.1)
     return flat
 
 
@@ -114,13 +114,12 @@ def _initializer(name: Initializer, seed: int) -> Any:
     return type(keras.initializers.get(name))(seed=seed)
 
 
-def _bin_edges(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _bin_edges(values: np.ndarray, bins: int, rng: np.random.Generator) -> np.ndarray:
     """Quantiles in which a much-repeated value counts for less, so that it takes few bins."""
     distinct, counts = np.unique(values.round(5), return_counts=True)
-    bins = BASIS_SIZES["piecewise"]
     if len(distinct) <= bins + 1:
         return distinct
-    mass = np.cumsum(counts ** X("XQ", 0.5))
+    mass = np.cumsum(counts ** X("XQ", 0.25))
     # Members get different edges, which their average smooths over.
     levels = (np.arange(1, bins) + rng.uniform(-0.5, 0.5, bins - 1)) / bins
     return np.unique(distinct[[0, *np.searchsorted(mass, levels * mass[-1]), -1]])

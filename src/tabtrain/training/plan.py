@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tabtrain.config.dataset import Scaling, Task
+from tabtrain.config.evaluation import EvaluationConfig
 from tabtrain.config.experiment import Experiment
 from tabtrain.config.network import Initializer, Loss, LossConfig, Optimizer, Schedule
 from tabtrain.data.split import Split
@@ -59,6 +60,8 @@ class Plan:
     refit: bool  # one more fit on all training rows is the model, not the folds' members
     epochs: int
     patience: int | None  # None: no early stopping
+    calibrates: bool
+    cautious_decay: float | None
     learning_rate: float
     schedule: Schedule
     warmup: float
@@ -69,6 +72,12 @@ class Plan:
     dropout: float
     averaging: float
     class_weights: tuple[float, ...] | None
+
+    def cohorts(self) -> list["Plan"]:
+        """This plan, and its more strongly regularised twin if it has one."""
+        if self.cautious_decay is None:
+            return [self]
+        return [self, replace(self, weight_decay=self.weight_decay * self.cautious_decay)]
 
     def settings(self) -> dict[str, Any]:
         """The values that were used, whether given or chosen."""
@@ -101,15 +110,14 @@ def make_plan(
     given = {**vars(model), **vars(optimizer), **vars(training)}
     chosen = _plain_recipe(rows, optimizer.name)
     if model.recipe == "auto":
-        chosen |= _auto_recipe(rows, optimizer.name)
+        chosen |= _auto_recipe(rows, int(scaled.sum()), optimizer.name)
     chosen |= {name: given[name] for name in chosen if given.get(name) is not None}
 
     batch_size = chosen.pop("batch_size")
     batch_size = rows if batch_size == "full" else min(batch_size, rows)
     hidden, passes, least_steps = chosen.pop("hidden"), chosen.pop("passes"), chosen.pop("steps")
     epochs = training.epochs or max(passes, math.ceil(least_steps / math.ceil(rows / batch_size)))
-    if not training.early_stopping:
-        chosen["patience"] = None
+    chosen["patience"] = (chosen["patience"] or max(2, epochs // 4)) if training.early_stopping else None
 
     architecture = Architecture(
         inputs=len(scaled),
@@ -120,6 +128,8 @@ def make_plan(
         normalization=model.normalization,
         dropout=bool(hidden and chosen["dropout"]),
         embedding=model.embedding,
+        bins=chosen.pop("bins"),
+        embedding_size=chosen.pop("embedding_size"),
         feature_scale=model.feature_scale,
         linear_path=bool(hidden and model.linear_path),
     )
@@ -163,11 +173,20 @@ def make_plan(
         refit=refit,
         memory=memory,
         epochs=epochs,
+        calibrates=evaluation_for(experiment, target).calibration == "temperature",
+        cautious_decay=model.cautious_decay,
         clip_norm=optimizer.clip_norm or 0.0,
         clip_value=optimizer.clip_value or 0.0,
         class_weights=_class_weights(training.class_weights, target, y),
         **chosen,
     )
+
+
+def evaluation_for(experiment: Experiment, target: Target) -> EvaluationConfig:
+    """With the calibration settled: model=auto brings it, wherever there are probabilities."""
+    by_recipe = experiment.model.recipe == "auto" and target.task != "regression"
+    calibration = experiment.evaluation.calibration or ("temperature" if by_recipe else "none")
+    return replace(experiment.evaluation, calibration=calibration)
 
 
 def _plain_recipe(rows: int, optimizer: Optimizer) -> dict[str, Any]:
@@ -176,6 +195,8 @@ def _plain_recipe(rows: int, optimizer: Optimizer) -> dict[str, Any]:
         "hidden": (128, 64),
         "dropout": 0.0,
         "members": 1,
+        "bins": 16,
+        "embedding_size": 3,
         "batch_size": _power_of_two(rows / 128, 32, 1024),
         "passes": _within(30_000_000 // rows, 3, 200),
         "steps": 4000,
@@ -190,19 +211,25 @@ def _plain_recipe(rows: int, optimizer: Optimizer) -> dict[str, Any]:
     }
 
 
-def _auto_recipe(rows: int, optimizer: Optimizer) -> dict[str, Any]:
+def _auto_recipe(rows: int, numbers: int, optimizer: Optimizer) -> dict[str, Any]:
+    """A few rules on the table's shape. docs/auto.md gives what each part is worth."""
     recipe = {
         "hidden": (128, 128, 128),
-        "dropout": 0.1,
-        "batch_size": _power_of_two(rows / 16, 32, 256),
-        "passes": 48,
+        "dropout": 0.15,
+        "members": 1,
+        "bins": _within(min(math.isqrt(rows) // 2 + rows // 400, 768 // max(numbers, 1)), 16, 128),
+        "embedding_size": 3 if numbers <= 128 else 1,
+        "batch_size": _power_of_two(rows / 16, 32, 256 if rows < 500_000 else 1024),
+        "passes": _within(round(48 * math.sqrt(16_000 / rows)), 2, 48),
         "steps": 600,
-        "patience": 1000,
+        "patience": None,
         "schedule": "cosine",
         "warmup": 0.05,
+        "averaging": 0.8,
     }
     if optimizer != "sgd":
-        recipe |= {"learning_rate": 0.06, "weight_decay": 0.02, "beta_2": 0.95, "layerwise": True}
+        decay = 0.015 * min(1, (4000 / rows) ** 0.5)
+        recipe |= {"learning_rate": 0.05, "weight_decay": decay, "beta_2": 0.95, "layerwise": True}
     return recipe | eval(os.environ.get("XR", "{}"))
 
 

@@ -18,12 +18,12 @@ class Stopping:
         self.epochs = np.zeros(parts + 1, int)  # each chooser's pick, from 1
 
     def update(self, losses: np.ndarray) -> None:
-        """Take the next epochs' summed validation losses, [epochs, parts]."""
+        """Take the next epochs' summed validation losses, [epochs, parts, temperatures]."""
         if self._patience is None:
             self._seen += len(losses)
             self.epochs[:] = self._seen
             return
-        for curve in losses @ self._listens.T:
+        for curve in (self._listens @ losses).min(axis=2):
             self._seen += 1
             improved = ~self._stopped & (curve < self._best)
             self._best[improved], self.epochs[improved] = curve[improved], self._seen
