@@ -8,34 +8,26 @@ Eight runs are trained. The rest are copies of them, each under a setting and se
 import argparse
 import dataclasses
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 from coverage_simulation import WORLDS, as_scored
+from timing import IMPORT_KERAS, TABTRAIN, alternating, measure
 
 from tabtrain.evaluation.scores import score
 from tabtrain.runs.finding import find_runs
 from tabtrain.runs.folder import read_record, write_record
 
-TABTRAIN = str(Path(sys.executable).with_name("tabtrain"))
 SEEDS = 4
 TEST_ROWS = 200_000
-
-
-def seconds(*command: str) -> float:
-    started = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - started
 
 
 def make_runs(folder: Path, count: int) -> Path:
     trained, copies = folder / "trained", folder / "copies"
     sweep = ["dataset=heart", "model=mlp_25_15", "seed=range(8)", f"hydra.sweep.dir={trained}"]
-    seconds(TABTRAIN, "train", "-m", *sweep)
+    measure(TABTRAIN, "train", "-m", *sweep)
     originals = find_runs([trained])
     for number in range(count):
         run = shutil.copytree(originals[number % len(originals)], copies / str(number))
@@ -52,8 +44,8 @@ def main() -> None:
     count = parser.parse_args().runs
     with tempfile.TemporaryDirectory() as folder:
         runs = make_runs(Path(folder), count)
-        commands = [(TABTRAIN, "compare", str(runs)), (sys.executable, "-c", "import keras")]
-        ours, keras = np.median([[seconds(*c) for c in commands] for _ in range(3)], axis=0)
+        commands = {"compare": (TABTRAIN, "compare", runs), "keras": IMPORT_KERAS}
+        ours, keras = alternating(commands, repeats=3).values()
     print(f"compare, {count:,} runs: {ours:.2f} s; import keras: {keras:.2f} s")
 
     target, draw = WORLDS["good classifier"]

@@ -7,15 +7,12 @@ process that only runs pandas.read_csv on it; and memory is the same for a file 
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
-SCRIPTS = Path(sys.executable).parent
+from timing import IMPORT_KERAS, TABTRAIN, TRAIN, Cost, measure
+
 COLUMNS = 20
 PERSON = {
     "age": 63, "sex": "male", "cp": "typical angina", "trestbps": 145, "chol": 233, "fbs": "yes",
@@ -24,29 +21,8 @@ PERSON = {
 }  # fmt: skip
 
 
-class Cost(NamedTuple):
-    seconds: float
-    cpu: float
-    megabytes: float
-
-
-def measure(*command: object, repeats: int = 1) -> Cost:
-    """The quickest of several runs."""
-    costs = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        quiet = subprocess.DEVNULL
-        process = subprocess.Popen(list(map(str, command)), stdout=quiet, stderr=quiet)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"Failed: {' '.join(map(str, command))}")
-        peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-        costs.append(Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak))
-    return min(costs)
-
-
 def train(run: Path, *overrides: str) -> Path:
-    measure(SCRIPTS / "train", *overrides, f"hydra.run.dir={run}")
+    measure(TRAIN, *overrides, f"hydra.run.dir={run}")
     return run
 
 
@@ -70,12 +46,12 @@ def main() -> None:
     parser.add_argument("--training-rows", type=int, default=20_000)
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    rows, repeats, predict = options.rows, options.repeats, (SCRIPTS / "tabtrain", "predict")
+    rows, repeats, predict = options.rows, options.repeats, (TABTRAIN, "predict")
 
     print(f"{f'best of {repeats}':<34}{'s':>8}{'CPU s':>8}{'peak MB':>9}")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        keras = measure(sys.executable, "-c", "import keras", repeats=repeats)
+        keras = measure(*IMPORT_KERAS, repeats=repeats)
         show("import keras", keras)
         values = [f"{field}={value}" for field, value in PERSON.items()]
         one = measure(*predict, train(folder / "heart", "dataset=heart"), *values, repeats=repeats)

@@ -17,7 +17,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from prediction import PERSON, SCRIPTS, train
+from prediction import PERSON, train
+from timing import TABTRAIN
 
 CASES = {  # rows in a request (none for the health check), and clients
     "health check": (0, 1),
@@ -65,7 +66,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for model in ("mlp", "auto"):
             run = train(Path(folder, model), "dataset=heart", f"model={model}")
-            command = [SCRIPTS / "tabtrain", "serve", run, "--port", "0"]
+            command = [TABTRAIN, "serve", run, "--port", "0"]
             with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
                 try:
                     port = int(re.search(r":(\d+)/ ", server.stdout.readline())[1])

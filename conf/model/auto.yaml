@@ -2,6 +2,8 @@
 recipe: auto
 activation: silu
 initializer: lecun_normal
-embedding: periodic
+embedding: both
 feature_scale: true
+linear_path: true
 bagging: true
+cautious_decay: 10

@@ -1,7 +1,9 @@
 """tabtrain report: write a run's report.html."""
 
 import argparse
+import sys
 
+from tabtrain.runs.folder import damage, read_record
 from tabtrain.runs.resolve import RUN_HELP, resolve_run
 
 
@@ -15,3 +17,6 @@ def main(arguments: list[str]) -> None:
     from tabtrain.reporting.report import report_run
 
     print(report_run(run))
+    record = read_record(run)
+    for problem in damage(run, record, record.files):
+        print(f"warning: {problem}. The report does not need it.", file=sys.stderr)

@@ -24,12 +24,17 @@ class Experiment:
         """Each setting that has no effect on this job, with what it would need."""
         has_layers = self.model.hidden != ()
         is_adam = self.optimizer.name in ("adam", "adamw")
+        by_default = self.optimizer.name == "adamw" or self.model.recipe == "auto"
+        has_decay = by_default or bool(self.optimizer.weight_decay)
         kind = self.split.kind
         needs = {
             "model.activation": (has_layers, "a hidden layer"),
             "model.dropout": (has_layers, "a hidden layer"),
             "model.normalization": (has_layers, "a hidden layer"),
             "model.linear_path": (has_layers, "a hidden layer"),
+            "model.bins": (self.model.embedding in ("piecewise", "both"), "a piecewise embedding"),
+            "model.embedding_size": (self.model.embedding != "none", "model.embedding"),
+            "model.cautious_decay": (has_decay, "optimizer.weight_decay"),
             "loss.gamma": (self.loss.name == "focal", "loss=focal"),
             "loss.delta": (self.loss.name == "huber", "loss=huber"),
             "optimizer.momentum": (not is_adam, "optimizer=sgd or rmsprop"),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tabtrain.config.dataset import ColumnHelp
-from tabtrain.data.columns import Column, code_warning, negative_codes
+from tabtrain.data.columns import Column, code_warning, counted, negative_codes
 from tabtrain.data.features import LARGEST, Feature, fit_feature
 from tabtrain.data.layout import Layout
 from tabtrain.errors import UserError, listing
@@ -49,8 +49,10 @@ class Encoder:
                 left_out[name] = "constant in the training rows"
                 continue
             features.append(feature)
-            if numeric and (value := _wildest(feature, np.asarray(column))):
-                wild.append(f"'{name}' has {value}")
+            if numeric and (count := _wild_rows(feature, np.asarray(column))):
+                wild.append(
+                    f"'{name}' in {counted(count, 'row')} (usually {feature.usual_range()})"
+                )
         warnings = [code_warning(names, codes) for codes, names in coded.items()]
         if wild:
             warnings.append(f"Values far out of range, used as they are: {_first_few(wild)}.")
@@ -113,7 +115,6 @@ class Encoder:
         return encoded
 
     def to_json(self) -> dict[str, Any]:
-        # Not the warnings: they quote values.
         return {
             "columns": list(map(asdict, self.columns)),
             "layout": asdict(self.layout),
@@ -130,12 +131,8 @@ def _first_few(texts: list[str]) -> str:
     return ", ".join(texts[:3]) + (f" and {len(texts) - 3} more columns" if texts[3:] else "")
 
 
-def _wildest(feature: Feature, column: np.ndarray) -> str | None:
+def _wild_rows(feature: Feature, column: np.ndarray) -> int:
+    """Counted, not quoted: warnings go into the run folder, which holds no row's values."""
     low, high = feature.usual
-    lowest, highest = float(np.nanmin(column)), float(np.nanmax(column))
-    value = lowest if low - lowest > highest - high else highest
-    if abs(value) > LARGEST:
-        return f"{value:.3g} (cut to {LARGEST:.2g})"
-    if max(low - value, value - high) > WILD * (high - low):
-        return f"{feature.type.show(value)} (usually {feature.usual_range()})"
-    return None
+    reach = min(WILD * (high - low), LARGEST)
+    return int(np.count_nonzero((column < low - reach) | (column > high + reach)))

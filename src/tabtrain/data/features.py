@@ -137,20 +137,31 @@ def fit_feature(feature: Feature, column: Column) -> Feature:
         parts = [part for part in DATE_PARTS if np.ptp(_part(moments, part).astype(np.float32))]
     else:
         parts = ["value"] if np.ptp(_part(ends, "value").astype(np.float32).astype(float)) else []
-    low, *deciles, high = np.quantile(sample, [0.02, *DECILES, 0.98]).tolist()
+    deciles = np.quantile(sample, DECILES).tolist()
+    low, high = np.quantile(sample, [0.02, 0.98], method="nearest").tolist()
     if low == high:  # nearly all rows hold one value, so the others are what the column is for
         low, high = ends.tolist()
     quantiles = sorted(set(deciles))
     counts = np.diff(np.searchsorted(sample, quantiles, "right"), prepend=0, append=len(sample))
-    margin = 1.5 * (high - low)
     return replace(
         feature,
         parts=parts,
         quantiles=quantiles,
         shares=(counts / len(sample)).tolist(),
         usual=[low, high],
-        plausible=[max(low - margin, -LARGEST), min(high + margin, LARGEST)],
+        plausible=_plausible(low, high, sample, feature.kind),
     )
+
+
+def _plausible(low: float, high: float, ordered: np.ndarray, kind: Kind) -> list[float]:
+    """Well past the bulk, from `low` to `high`; or past what the column evidently cannot be."""
+    width = high - low
+    least, most = max(low - 1.5 * width, -LARGEST), min(high + 1.5 * width, LARGEST)
+    if np.isin(ordered, (0, 1)).all():
+        return [0.0, 1.0]
+    if kind == "numeric" and low > width / 2:  # a size, such as a weight or a blood pressure
+        return [max(least, low / 3), most]
+    return [max(least, 0.0) if ordered[0] >= 0 else least, most]
 
 
 def _part(values: np.ndarray, part: str) -> np.ndarray:

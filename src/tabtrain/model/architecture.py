@@ -9,6 +9,7 @@ from typing import Any, Literal
 from tabtrain.config.network import Activation, Embedding, Normalization
 
 NORMALIZATION_EPSILON = 1e-3
+WAVES = 8  # per number, in a periodic embedding
 
 Shape = tuple[int, ...]
 
@@ -48,7 +49,7 @@ class Architecture:
     def layers(self) -> dict[str, Layer]:
         layers = {}
         for basis in self.bases:
-            expanded = (self.numbers, self.bins if basis == "piecewise" else 16)
+            expanded = (self.numbers, self.bins if basis == "piecewise" else WAVES)
             shapes: dict[str, Shape] = {"kernel": expanded, "bias": expanded}
             layers[basis] = Layer("basis", shapes, trainable=basis == "periodic")
             kernel = (*expanded, self.embedding_size)

@@ -35,6 +35,11 @@ def show_run(console: Console, metrics: dict[str, Any], folder: Path) -> None:
     if confusion := metrics["confusion"]:
         show_confusion(console, confusion, f"{confusion['part']} rows")
         console.print()
+    if listed := metrics.get("train_rows"):
+        table = new_table("Training row", *map(literal, list(listed)[1:]))
+        for row in zip(*listed.values(), strict=True):
+            table.add_row(*(plain(f"{v:.4g}" if isinstance(v, float) else v) for v in row))
+        console.print(table, "")
     for sentence in metrics["verdict"]:
         console.print(plain(sentence))
     for warning in metrics["warnings"]:

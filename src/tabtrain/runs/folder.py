@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -49,7 +50,7 @@ def read_record(run: Path) -> Record:
     except FileNotFoundError:
         raise UserError(f"{run} is not a run folder: it has no {RECORD}.") from None
     except (OSError, ValueError, TypeError, KeyError, UserError):
-        raise _damaged(path, "cannot be read") from None
+        raise _damaged(f"{path} cannot be read") from None
     raise UserError(
         f"{run} has format {values['format']}, written by a newer tabtrain; this one reads up to "
         f"format {FORMAT}. Upgrade tabtrain to open it."
@@ -64,12 +65,18 @@ def open_run(run: Path, *needed: str) -> Record:
     if record.status != "finished":
         state = "was interrupted" if record.status == "interrupted" else "is running or was killed"
         raise UserError(f"The run {run} is unfinished: it {state}. Train it again.")
-    for name in needed:
-        if not (run / name).is_file():
-            raise _damaged(run / name, "is missing")
-        if file_sha256(run / name) != record.files.get(name):
-            raise _damaged(run / name, "is cut short or was changed")
+    for problem in damage(run, record, needed):
+        raise _damaged(problem)
     return record
+
+
+def damage(run: Path, record: Record, names: Iterable[str]) -> Iterator[str]:
+    """What is wrong with each of these files that is not as the run wrote it."""
+    for name in names:
+        if not (run / name).is_file():
+            yield f"{run / name} is missing"
+        elif file_sha256(run / name) != record.files.get(name):
+            yield f"{run / name} is cut short or was changed"
 
 
 def file_hashes(run: Path) -> dict[str, str]:
@@ -79,5 +86,5 @@ def file_hashes(run: Path) -> dict[str, str]:
     return {name: file_sha256(run / name) for name in names if name not in unsealed}
 
 
-def _damaged(path: Path, problem: str) -> UserError:
-    return UserError(f"The run is damaged: {path} {problem}. Restore the file or train again.")
+def _damaged(problem: str) -> UserError:
+    return UserError(f"The run is damaged: {problem}. Restore the file or train again.")

@@ -21,6 +21,8 @@ from tabtrain.model.outputs import answer_columns, as_labels
 from tabtrain.model.predictor import Predictor
 from tabtrain.runs.stored import HISTORY, METRICS_FILE, save_scored
 
+ROWS_LISTED = 12  # a table this small shows the answer for each of its training rows
+
 
 def assess(
     dataset: Dataset,
@@ -72,6 +74,9 @@ def assess(
     if target.classes:
         part = "test" if test else "validation"
         metrics["confusion"] = {"part": part, **class_report(test or validation, target.classes)}
+    if len(train.rows) <= ROWS_LISTED:
+        columns = _predictions({"train": train}, target)
+        metrics["train_rows"] = {name: columns[name].tolist() for name in columns if name != "part"}
     metrics["verdict"] = [verdict.headline(metrics), verdict.against_baselines(metrics)]
     found = (*dataset.warnings, *split.warnings, *encoder.warnings, *warnings)
     metrics["warnings"] = list(filter(None, dict.fromkeys([*found, verdict.overfitting(metrics)])))

@@ -179,7 +179,7 @@ def _run_name(table: str, kind: str) -> str:
 
 def _word(text: str) -> str:
     """Safe in a folder's name and, unquoted, in a shell."""
-    return re.sub(r"[^\w.]+", "-", text).strip("-.")
+    return re.sub(r"[^\w.+]+", "-", text).strip("-.")
 
 
 def _shortened(name: str) -> str:

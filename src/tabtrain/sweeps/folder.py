@@ -11,7 +11,7 @@ import psutil
 
 from tabtrain.errors import UserError
 from tabtrain.files import write_text
-from tabtrain.runs.folder import FORMAT, RECORD, SWEEP_RECORD, Record, open_run, read_record
+from tabtrain.runs.folder import FORMAT, RECORD, SWEEP_RECORD, Record, damage, read_record
 from tabtrain.runs.job import require_free
 
 
@@ -29,14 +29,10 @@ class SweepFolder:
                 "hydra.sweep.dir."
             ) from None
         self._given: set[Path] = set()
-        self._finished: dict[str, list[Path]] = defaultdict(list)
+        self._found: dict[str, list[Path]] = defaultdict(list)
         for run in sorted(record.parent for record in path.rglob(RECORD)):
             with suppress(UserError):
-                record = read_record(run)
-                if record.status == "finished":
-                    self._finished[_fingerprint(record)].append(run)
-                else:
-                    shutil.rmtree(run)
+                self._found[_fingerprint(read_record(run))].append(run)
 
     def _refuse_if_taken(self) -> None:
         if not (self.path / SWEEP_RECORD).exists():
@@ -49,12 +45,15 @@ class SweepFolder:
         return None
 
     def reuse(self, wanted: Record) -> Path | None:
-        """A whole, finished run with the same config and data, if there is one left."""
-        for run in self._finished[_fingerprint(wanted)]:
-            with suppress(UserError):
-                if run not in self._given and open_run(run, *read_record(run).files):
-                    self._given.add(run)
-                    return run
+        """A whole, finished run with the same config and data. Unfinished tries are cleared."""
+        found = self._found[_fingerprint(wanted)]
+        while found:
+            run = found.pop(0)
+            record = read_record(run)
+            if record.status != "finished":
+                shutil.rmtree(run)
+            elif not any(damage(run, record, record.files)):
+                return run
         return None
 
     def place(self, name: str) -> Path:

@@ -21,7 +21,6 @@ from tabtrain.training.plan import Plan, Shape
 
 # XLA never frees a compiled program, so a worker is replaced after this many.
 SHAPES_PER_WORKER = 12
-WORKER_BYTES = 700_000_000
 
 Task = tuple[Job, Plan]
 Kind = tuple[tuple[str, str], Shape]  # jobs of one kind need no new table and no new compile
@@ -56,7 +55,7 @@ class Pool:
             return
         self._start_server()
         self._baselines_for(next(iter(queues.values()))[0][0])  # while the server imports
-        needed = WORKER_BYTES + max(plan.memory for _, plan in tasks)
+        needed = max(plan.memory for _, plan in tasks)
         size = max(
             1, len(self._workers), min(usable_cores(), len(tasks), usable_memory() // needed)
         )

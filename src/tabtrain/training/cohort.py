@@ -44,7 +44,7 @@ class Team:
 
 
 class Cohort:
-    """The fit on all rows runs in step with the folds, and is kept at the epoch that they choose."""
+    """The fit on all rows runs in step with the folds, and is kept at the epoch they choose."""
 
     def __init__(
         self, plan: Plan, rows: TrainingRows, split: Split, number: int, lanes: Iterator[str]

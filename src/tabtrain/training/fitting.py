@@ -40,7 +40,7 @@ def fit(
     on_progress: OnProgress | None = None,
 ) -> Fit:
     """`x` and `y` are the training rows, encoded and unscaled."""
-    lanes = devices()[: _lanes_worth_using(plan, len(split.folds))]
+    lanes = devices()[: _lanes_worth_using(plan)]
     rows, next_lane = TrainingRows.of(x, y), itertools.cycle(lanes)
     cohorts = [Cohort(own, rows, split, n, next_lane) for n, own in enumerate(plan.cohorts())]
     is_hurried = _train(plan, cohorts, lanes, deadline, on_progress)
@@ -106,9 +106,9 @@ def _train(
     return clock.was_hurried or not all(cohort.is_over for cohort in cohorts)
 
 
-def _lanes_worth_using(plan: Plan, folds: int) -> int:
+def _lanes_worth_using(plan: Plan) -> int:
     """Each core compiles the loop again, which pays only if it has a second's work to take on."""
-    shape, learners = plan.shape, len(plan.cohorts()) * (folds + plan.refit) * plan.members
+    shape, learners = plan.shape, plan.learners
     epochs = min(plan.epochs, 2 * (plan.patience or plan.epochs))
     seconds_per_row = 1e-5 / shape.batch_size + 5e-11 * shape.architecture.size
     return max(1, min(learners, int(learners * epochs * shape.rows * seconds_per_row)))

@@ -1,7 +1,6 @@
 """An architecture as stock Keras layers, and its first weights."""
 
 import math
-import os
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,11 @@ from tabtrain.training.backend import keras
 
 # Keras' 0.99 needs hundreds of steps to forget its start, more than a small table trains for.
 BATCH_NORMALIZATION_MOMENTUM = 0.9
-X = lambda k, d: float(os.environ.get(k, d))
+
+# With optimizer.layerwise: the factors on the learning rate and the weight decay, by the layer's
+# kind. A dense kernel's rate falls with the root of its fan-in. Other weights are like biases.
+LAYERWISE = {"scale": (6.0, 1.0), "embedding": (0.15, 1.0), "basis": (0.03, 0.0)}
+BIAS_FACTORS = (0.1, 0.0)
 
 
 class Network:
@@ -54,26 +57,25 @@ class Network:
 
 def _keras_layer(architecture: Architecture, name: str, label: str) -> Any:
     layers, spec = keras.layers, architecture.layers[name]
-    kernel = spec.shapes.get("kernel", ())
+    if spec.kind == "activation":
+        return layers.Activation(architecture.activation, name=label)
+    first = next(iter(spec.shapes.values()))
     blank = {"name": label, "kernel_initializer": "zeros"}
+    normalizing = {"name": label, "epsilon": NORMALIZATION_EPSILON}
     match spec.kind:
         case "dense":
-            layer, takes = layers.Dense(kernel[1], use_bias="bias" in spec.shapes, **blank), 1
+            layer = layers.Dense(first[1], use_bias="bias" in spec.shapes, **blank)
         case "basis":
-            layer, takes = layers.EinsumDense("bf,fk->bfk", kernel, bias_axes="fk", **blank), 1
+            layer = layers.EinsumDense("bf,fk->bfk", first, bias_axes="fk", **blank)
         case "embedding":
-            layer, takes = layers.EinsumDense("bfk,fkd->bfd", kernel[::2], **blank), 2
+            layer = layers.EinsumDense("bfk,fkd->bfd", first[::2], **blank)
         case "scale":
-            layer, takes = layers.EinsumDense("bf,f->bf", kernel, **blank), 1
+            layer = layers.EinsumDense("bf,f->bf", first, **blank)
         case "batch":
-            layer, takes = layers.BatchNormalization(
-                momentum=BATCH_NORMALIZATION_MOMENTUM, epsilon=NORMALIZATION_EPSILON, name=label
-            ), 1  # fmt: skip
-        case "layer":
-            layer, takes = layers.LayerNormalization(epsilon=NORMALIZATION_EPSILON, name=label), 1
+            layer = layers.BatchNormalization(momentum=BATCH_NORMALIZATION_MOMENTUM, **normalizing)
         case _:
-            return layers.Activation(architecture.activation, name=label)
-    layer.build((None, *next(iter(spec.shapes.values()))[:takes]))
+            layer = layers.LayerNormalization(**normalizing)
+    layer.build((None, *first[: 2 if spec.kind == "embedding" else 1]))
     return layer
 
 
@@ -87,7 +89,7 @@ def first_weights(
         for unit in {"gamma", "moving_variance"} & weights.keys():
             weights[unit][:] = 1
         if name == "periodic":
-            weights["kernel"][:] = rng.normal(0, X("XF", 0.1), weights["kernel"].shape)
+            weights["kernel"][:] = rng.normal(0, 0.2, weights["kernel"].shape)
             weights["bias"][:] = rng.uniform(0, 1, weights["bias"].shape)
         elif name == "piecewise":
             for column in range(architecture.numbers):
@@ -97,14 +99,14 @@ def first_weights(
                 weights["bias"][column, : len(widths)] = -2 * middles / widths
         elif kind == "embedding":
             shape = weights["kernel"].shape
-            weights["kernel"][:] = rng.normal(0, X("XI", 0.5) / math.sqrt(shape[1]), shape)
+            weights["kernel"][:] = rng.normal(0, 0.5 / math.sqrt(shape[1]), shape)
         elif kind == "scale":
             weights["kernel"][:] = 1
         elif kind == "dense" and name != "linear_path":
             seed = int(rng.integers(2**31 - 1))
             weights["kernel"][:] = _initializer(initializer, seed)(weights["kernel"].shape)
-            if name == "output":
-                weights["kernel"] *= X("XO", 0.1)
+            if name == "output" and architecture.linear_path:
+                weights["kernel"] *= 0.1  # so that the linear path learns first
     return flat
 
 
@@ -119,7 +121,7 @@ def _bin_edges(values: np.ndarray, bins: int, rng: np.random.Generator) -> np.nd
     distinct, counts = np.unique(values.round(5), return_counts=True)
     if len(distinct) <= bins + 1:
         return distinct
-    mass = np.cumsum(counts ** X("XQ", 0.25))
+    mass = np.cumsum(counts**0.25)
     # Members get different edges, which their average smooths over.
     levels = (np.arange(1, bins) + rng.uniform(-0.5, 0.5, bins - 1)) / bins
     return np.unique(distinct[[0, *np.searchsorted(mass, levels * mass[-1]), -1]])
@@ -128,25 +130,10 @@ def _bin_edges(values: np.ndarray, bins: int, rng: np.random.Generator) -> np.nd
 def step_scales(architecture: Architecture, layerwise: bool) -> tuple[np.ndarray, np.ndarray]:
     """For each trained weight, the factors on the learning rate and on the weight decay."""
     rate, decay = np.ones((2, architecture.size), np.float32)
-    if layerwise:
-        decays = architecture.unflatten(decay)
-        for name, weights in architecture.unflatten(rate).items():
-            kind = architecture.layers[name].kind
-            for weight, factor in weights.items():
-                if kind == "dense" and weight == "kernel":
-                    factor[:] = (
-                        1 / math.sqrt(len(factor)) * (X("XL", 1) if name == "linear_path" else 1)
-                    )
-                elif kind == "scale":
-                    factor[:] = X("XS", 6)
-                    decays[name][weight][:] = X("XSD", 1)
-                elif kind == "embedding":
-                    factor[:] = X("XE", 0.1)
-                    decays[name][weight][:] = X("XED", 1)
-                elif kind == "basis":
-                    factor[:] = X("XB", 0.1)
-                    decays[name][weight][:] = 0
-                else:
-                    factor[:] = 0.1
-                    decays[name][weight][:] = 0
+    for (name, weight), place in architecture.slices.items() if layerwise else ():
+        layer = architecture.layers[name]
+        if (layer.kind, weight) == ("dense", "kernel"):
+            rate[place] = 1 / math.sqrt(layer.shapes[weight][0])
+        else:
+            rate[place], decay[place] = LAYERWISE.get(layer.kind, BIAS_FACTORS)
     return rate[: architecture.trained_size], decay[: architecture.trained_size]

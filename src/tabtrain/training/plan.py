@@ -1,7 +1,5 @@
-"""Fill in the settings left unset, from the table's shape. Needs no TensorFlow."""
+"""All that training needs to know of a job, checked against its table. Needs no TensorFlow."""
 
-import math
-import os
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,10 +13,12 @@ from tabtrain.data.split import Split
 from tabtrain.data.target import Target
 from tabtrain.errors import UserError, unknown
 from tabtrain.machine import require_memory
-from tabtrain.model.architecture import Architecture
+from tabtrain.model.architecture import WAVES, Architecture
+from tabtrain.training.recipes import settle
 
 MAX_PARAMETERS = 50_000_000
 MAX_LAYERS = 64
+TENSORFLOW_BYTES = 600_000_000
 
 # The first of each is what loss=auto means.
 LOSSES: dict[str, tuple[Loss, ...]] = {
@@ -52,7 +52,7 @@ class Plan:
 
     shape: Shape
     target: Target
-    memory: int  # bytes, roughly
+    folds: int
     seed: int
     scaling: Scaling
     initializer: Initializer
@@ -73,6 +73,22 @@ class Plan:
     averaging: float
     class_weights: tuple[float, ...] | None
 
+    @property
+    def learners(self) -> int:
+        return len(self.cohorts()) * (self.folds + self.refit) * self.members
+
+    @property
+    def memory(self) -> int:
+        """Roughly the bytes that training takes, beyond the table."""
+        shape, network = self.shape, self.shape.architecture
+        # Optimizer slots and kept epochs make a dozen copies of a member's weights.
+        members = self.learners * (12 * network.size + 4 * shape.rows)
+        expanded = len(network.bases) * network.numbers * max(network.bins, WAVES)
+        batch = 4 * shape.batch_size * (network.inputs + expanded + sum(network.hidden))
+        # The table's copy in TensorFlow, and several of each row's outputs while they are scored.
+        rows = shape.rows * network.inputs + 16 * min(shape.rows, 200_000) * network.outputs
+        return TENSORFLOW_BYTES + 4 * (members + batch + rows)
+
     def cohorts(self) -> list["Plan"]:
         """This plan, and its more strongly regularised twin if it has one."""
         if self.cautious_decay is None:
@@ -82,11 +98,7 @@ class Plan:
     def settings(self) -> dict[str, Any]:
         """The values that were used, whether given or chosen."""
         shape = self.shape
-        own = {
-            name: value
-            for name, value in vars(self).items()
-            if name not in ("shape", "target", "memory")
-        }
+        own = {name: value for name, value in vars(self).items() if name not in ("shape", "target")}
         return {"loss": shape.loss.name, "batch_size": shape.batch_size, **own}
 
     def rates(self, progress: np.ndarray) -> np.ndarray:
@@ -106,24 +118,13 @@ def make_plan(
 ) -> Plan:
     """`y` holds the training rows' targets; `scaled` marks the encoded columns of numbers."""
     model, optimizer, training = experiment.model, experiment.optimizer, experiment.training
-    rows = len(y)
-    given = {**vars(model), **vars(optimizer), **vars(training)}
-    chosen = _plain_recipe(rows, optimizer.name)
-    if model.recipe == "auto":
-        chosen |= _auto_recipe(rows, int(scaled.sum()), optimizer.name)
-    chosen |= {name: given[name] for name in chosen if given.get(name) is not None}
-
-    batch_size = chosen.pop("batch_size")
-    batch_size = rows if batch_size == "full" else min(batch_size, rows)
-    hidden, passes, least_steps = chosen.pop("hidden"), chosen.pop("passes"), chosen.pop("steps")
-    epochs = training.epochs or max(passes, math.ceil(least_steps / math.ceil(rows / batch_size)))
-    chosen["patience"] = (chosen["patience"] or max(2, epochs // 4)) if training.early_stopping else None
-
+    rows, numbers = len(y), int(scaled.sum())
+    chosen = settle(experiment, rows, numbers)
     architecture = Architecture(
         inputs=len(scaled),
-        numbers=int(scaled.sum()),
+        numbers=numbers,
         outputs=len(target.classes) if target.task == "multiclass" else 1,
-        hidden=hidden,
+        hidden=(hidden := chosen.pop("hidden")),
         activation=model.activation,
         normalization=model.normalization,
         dropout=bool(hidden and chosen["dropout"]),
@@ -133,13 +134,12 @@ def make_plan(
         feature_scale=model.feature_scale,
         linear_path=bool(hidden and model.linear_path),
     )
-    _check_size(architecture)
     shape = Shape(
         architecture,
         target.task,
         target.positive_index,
         rows,
-        batch_size,
+        chosen.pop("batch_size"),
         _loss_for(experiment.loss, target),
         optimizer.name,
         optimizer.momentum,
@@ -150,36 +150,23 @@ def make_plan(
     )
     # Only cross-validation's members have, between them, learnt from every row.
     bags = model.bagging and bool((split.parts >= 0).all())
-    refit = not (bags or experiment.split.validation_size)
-    # Each member holds its scaled rows and a dozen copies of its weights (optimizer slots, kept
-    # epochs); one at a time also holds a batch's activations and their gradients.
-    floats = (
-        (len(split.folds) + refit)
-        * chosen["members"]
-        * (rows * (len(scaled) + 4) + 12 * architecture.size)
-    )
-    memory = 4 * (floats + 4 * batch_size * sum(hidden))
-    require_memory(
-        memory,
-        "This training",
-        "Use fewer rows, columns or members, a smaller model.hidden or a smaller training.batch_size.",
-    )
-    return Plan(
+    plan = Plan(
         shape,
         target,
+        folds=len(split.folds),
+        refit=not (bags or experiment.split.validation_size),
         seed=experiment.seed,
         scaling=experiment.dataset.scaling,
         initializer=model.initializer,
-        refit=refit,
-        memory=memory,
-        epochs=epochs,
         calibrates=evaluation_for(experiment, target).calibration == "temperature",
-        cautious_decay=model.cautious_decay,
+        cautious_decay=model.cautious_decay if chosen["weight_decay"] else None,
         clip_norm=optimizer.clip_norm or 0.0,
         clip_value=optimizer.clip_value or 0.0,
         class_weights=_class_weights(training.class_weights, target, y),
         **chosen,
     )
+    _check_size(plan)
+    return plan
 
 
 def evaluation_for(experiment: Experiment, target: Target) -> EvaluationConfig:
@@ -189,63 +176,11 @@ def evaluation_for(experiment: Experiment, target: Target) -> EvaluationConfig:
     return replace(experiment.evaluation, calibration=calibration)
 
 
-def _plain_recipe(rows: int, optimizer: Optimizer) -> dict[str, Any]:
-    """Keras' own optimizer settings, and enough steps for early stopping to end the run."""
-    return {
-        "hidden": (128, 64),
-        "dropout": 0.0,
-        "members": 1,
-        "bins": 16,
-        "embedding_size": 3,
-        "batch_size": _power_of_two(rows / 128, 32, 1024),
-        "passes": _within(30_000_000 // rows, 3, 200),
-        "steps": 4000,
-        "patience": _within(300_000 // rows, 3, 20),
-        "learning_rate": 0.01 if optimizer == "sgd" else 0.001,
-        "weight_decay": 0.004 if optimizer == "adamw" else 0.0,
-        "beta_2": 0.999,
-        "schedule": "constant",
-        "warmup": 0.0,
-        "layerwise": False,
-        "averaging": 0.0,
-    }
-
-
-def _auto_recipe(rows: int, numbers: int, optimizer: Optimizer) -> dict[str, Any]:
-    """A few rules on the table's shape. docs/auto.md gives what each part is worth."""
-    recipe = {
-        "hidden": (128, 128, 128),
-        "dropout": 0.15,
-        "members": 1,
-        "bins": _within(min(math.isqrt(rows) // 2 + rows // 400, 768 // max(numbers, 1)), 16, 128),
-        "embedding_size": 3 if numbers <= 128 else 1,
-        "batch_size": _power_of_two(rows / 16, 32, 256 if rows < 500_000 else 1024),
-        "passes": _within(round(48 * math.sqrt(16_000 / rows)), 2, 48),
-        "steps": 600,
-        "patience": None,
-        "schedule": "cosine",
-        "warmup": 0.05,
-        "averaging": 0.8,
-    }
-    if optimizer != "sgd":
-        decay = 0.015 * min(1, (4000 / rows) ** 0.5)
-        recipe |= {"learning_rate": 0.05, "weight_decay": decay, "beta_2": 0.95, "layerwise": True}
-    return recipe | eval(os.environ.get("XR", "{}"))
-
-
 def spread_sample(rows: np.ndarray, most: int) -> np.ndarray:
     """At most `most` of `rows`, in order, from all over the table."""
     if len(rows) <= most:
         return rows
     return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
-
-
-def _within(value: int, least: int, most: int) -> int:
-    return min(max(value, least), most)
-
-
-def _power_of_two(value: float, least: int, most: int) -> int:
-    return _within(2 ** round(math.log2(value)), least, most)
 
 
 def _loss_for(loss: LossConfig, target: Target) -> LossConfig:
@@ -278,9 +213,15 @@ def _class_weights(
     return tuple(weights.values())
 
 
-def _check_size(architecture: Architecture) -> None:
+def _check_size(plan: Plan) -> None:
+    architecture = plan.shape.architecture
     if len(architecture.hidden) > MAX_LAYERS or architecture.size > MAX_PARAMETERS:
         raise UserError(
             f"The network has {architecture.size:,} weights in {len(architecture.hidden)} hidden "
             f"layers; the limits are {MAX_PARAMETERS:,} and {MAX_LAYERS}. Shrink model.hidden."
         )
+    require_memory(
+        plan.memory,
+        "Training",
+        "Use fewer rows, columns or members, a smaller model.hidden or a smaller batch.",
+    )
