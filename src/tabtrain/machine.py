@@ -1,10 +1,11 @@
 """What this process may use of the machine."""
 
 import contextlib
+import importlib
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
@@ -71,6 +72,18 @@ def in_second_process(work: Callable[[], Result]) -> Callable[[], Result]:
     process.start()
     sender.close()
     return wait
+
+
+@contextlib.contextmanager
+def importing_meanwhile(modules: Sequence[str]) -> Iterator[None]:
+    """Import in another thread while the block runs."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        imports = pool.map(importlib.import_module, modules)
+        yield
+        list(imports)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def exit_with_parent() -> None:

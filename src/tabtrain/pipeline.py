@@ -16,6 +16,7 @@ from tabtrain.data.split import Split, split_dataset
 from tabtrain.evaluation.baselines import Baselines, fit_baselines
 from tabtrain.evaluation.decision import check_evaluation, choose_decision
 from tabtrain.evaluation.scores import Scored
+from tabtrain.machine import importing_meanwhile
 from tabtrain.model.predictor import Predictor
 from tabtrain.model.storage import save_predictor
 from tabtrain.runs.folder import Record, write_record
@@ -24,6 +25,7 @@ from tabtrain.runs.results import assess, write_results
 from tabtrain.training.clock import OnProgress
 from tabtrain.training.plan import Plan, evaluation_for, make_plan, spread_sample
 
+REPORTING = ("tabtrain.reporting.pictures", "tabtrain.reporting.report")
 TRAIN_ROWS_SCORED = 200_000
 TRAINING_SHARE = 0.85  # of training.time_limit; scoring and writing need the rest
 
@@ -42,6 +44,20 @@ class Table:
     def baselines(self) -> Baselines:
         scaled = self.encoder.scaled
         return fit_baselines(self.dataset, self.split, self.x_train, self.x_test, scaled)
+
+    def predicted(self, predictor: Predictor, rows: np.ndarray, x: np.ndarray) -> Scored:
+        outputs = predictor.outputs(x)
+        return self.scored(rows, outputs, predictor.decide(outputs))
+
+    def scored(
+        self,
+        rows: np.ndarray,
+        outputs: np.ndarray,
+        predicted: np.ndarray,
+        parts: np.ndarray | None = None,
+    ) -> Scored:
+        data = self.dataset
+        return Scored(data.rows[rows], data.y[rows], outputs, predicted, data.groups[rows], parts)
 
     def record(self, job: Job) -> Record:
         hashes = self.dataset.sha256, self.split.sha256, self.target_sha256
@@ -77,15 +93,16 @@ def run(
     started, limit = started or time.monotonic(), job.experiment.training.time_limit
     record = table.record(job)
     with recording(job, record):
-        # Imported here, so that bad input is refused without waiting for them.
-        from tabtrain.reporting.pictures import write_pictures
-        from tabtrain.reporting.report import write_report
+        # Imported here, so that bad input is refused without waiting for TensorFlow.
         from tabtrain.training.export import save_keras
         from tabtrain.training.fitting import fit
 
         y = dataset.y[split.train]
         deadline = started + TRAINING_SHARE * limit if limit else None
-        fitted = fit(plan, table.x_train, y, split, deadline, on_progress)
+        with importing_meanwhile(REPORTING):  # XLA compiles without the interpreter lock
+            fitted = fit(plan, table.x_train, y, split, deadline, on_progress)
+        from tabtrain.reporting.pictures import write_pictures
+        from tabtrain.reporting.report import write_report
 
         held, parts = fitted.validation_rows, split.parts[fitted.validation_rows]
         evaluation = evaluation_for(job.experiment, target)
@@ -99,15 +116,10 @@ def run(
             decision.threshold,
         )
 
-        def scored(rows: np.ndarray, outputs: np.ndarray, *decided: np.ndarray) -> Scored:
-            predicted, *parts = decided or [predictor.decide(outputs)]
-            truth, groups = dataset.y[rows], dataset.groups[rows]
-            return Scored(dataset.rows[rows], truth, outputs, predicted, groups, *parts)
-
         seen = spread_sample(fitted.training_rows, TRAIN_ROWS_SCORED)
-        train = scored(split.train[seen], predictor.outputs(table.x_train[seen]))
-        validation = scored(split.train[held], decision.outputs, decision.predicted, parts)
-        test = scored(split.test, predictor.outputs(table.x_test)) if len(split.test) else None
+        train = table.predicted(predictor, split.train[seen], table.x_train[seen])
+        validation = table.scored(split.train[held], decision.outputs, decision.predicted, parts)
+        test = table.predicted(predictor, split.test, table.x_test) if len(split.test) else None
 
         metrics = assess(
             dataset, split, predictor, train, validation, test, baselines(), fitted.warnings
@@ -123,7 +135,12 @@ def run(
         save_keras(job.folder / "model.keras", predictor)
         write_results(job.folder, metrics, target, validation, test, fitted.history)
         write_pictures(job.folder, metrics, fitted.history)
-        log(job.folder, *dataset.notes, *metrics["warnings"], f"trained: {metrics['training']}")
+        log(
+            job.folder,
+            *metrics["data"]["notes"],
+            *metrics["warnings"],
+            f"trained: {metrics['training']}",
+        )
 
         record = finished_record(job.folder, record)
         if job.number is None:  # in a sweep only the winner gets a report

@@ -78,7 +78,13 @@ def _show(dataset: "Dataset") -> None:
     encoder = Encoder.fit(dataset, np.arange(len(dataset.y)))
     console = Console(markup=False, emoji=False, highlight=False)
     size = f"{dataset.rows_read:,} rows, {len(dataset.layout.names):,} columns"
-    console.print(f"{dataset.path.name}: {size}", *dataset.notes, sep="\n", soft_wrap=True)
+    console.print(
+        f"{dataset.path.name}: {size}",
+        *dataset.notes,
+        *dataset.group_notes,
+        sep="\n",
+        soft_wrap=True,
+    )
 
     table = Table(box=box.SIMPLE_HEAD)
     for heading in ("column", "type", "missing", "examples", "left out"):

@@ -52,6 +52,7 @@ class Dataset:
     help: dict[str, ColumnHelp]
     not_missing: tuple[str, ...]
     notes: tuple[str, ...]
+    group_notes: tuple[str, ...]  # which rows a grouped split keeps together
     warnings: tuple[str, ...]
 
     def time(self, name: str | None) -> np.ndarray:
@@ -98,8 +99,9 @@ def load_dataset(config: DatasetConfig, stop_at_leak: bool = True) -> Dataset:
             columns[name] = columns[name][rows]
 
     # Roles and groups come from the table alone, so that the choice of features moves no row.
+    group_notes: list[str] = []
     roles = identity.find_roles(columns, types, table.layout.has_header)
-    groups, originals = identity.find_groups(columns, roles, config.group, notes, warnings)
+    groups, originals = identity.find_groups(columns, roles, config.group, group_notes, warnings)
     left_out = {n: reason for n in columns if (reason := _why_left_out(n, roles[n], config))}
     used = [name for name in config.features or columns if name not in left_out]
     doubts = {name: guess.doubt for name, guess in guesses.items() if guess.doubt}
@@ -144,6 +146,7 @@ def load_dataset(config: DatasetConfig, stop_at_leak: bool = True) -> Dataset:
         help=config.columns or {},
         not_missing=config.not_missing,
         notes=tuple(notes),
+        group_notes=tuple(group_notes),
         warnings=tuple(warnings),
     )
 

@@ -35,6 +35,7 @@ class Split:
     parts: np.ndarray
     sha256: str
     description: str
+    notes: tuple[str, ...]
     warnings: tuple[str, ...]
 
 
@@ -78,7 +79,10 @@ def split_dataset(dataset: Dataset, config: SplitConfig) -> Split:
     for rows in (train, test, *(fold.held for fold in folds)):
         digest.update(np.append(rows, -1).astype("<i8").data)
     parts = parts.astype(np.int32)
-    return Split(train, test, tuple(folds), parts, digest.hexdigest(), description, tuple(warnings))
+    notes = () if config.plain or time is not None else dataset.group_notes
+    return Split(
+        train, test, tuple(folds), parts, digest.hexdigest(), description, notes, tuple(warnings)
+    )
 
 
 def _fold(fit: np.ndarray, held: np.ndarray) -> Fold:

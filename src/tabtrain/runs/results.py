@@ -54,7 +54,7 @@ def assess(
             "name": dataset.name,
             "split": split.description,
             "validation_rows": len(np.unique(validation.rows)),
-            "notes": list(dataset.notes),
+            "notes": [*dataset.notes, *split.notes],
             "left_out": dataset.left_out | encoder.left_out,
         },
         "train": score(train, target),

@@ -2,8 +2,9 @@
 
 import importlib
 
+from tabtrain.pipeline import REPORTING
 from tabtrain.training import lean
 
 lean.request()
-for module in ("training.fitting", "training.export", "reporting.pictures", "reporting.report"):
-    importlib.import_module(f"tabtrain.{module}")
+for module in ("tabtrain.training.fitting", "tabtrain.training.export", *REPORTING):
+    importlib.import_module(module)
