@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import os
 import signal
 import sys
@@ -77,6 +78,8 @@ def _run_and_exit(arguments: list[str]) -> NoReturn:
     # Our matrices are small: the cores go to members and jobs, not to threads inside BLAS.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a letter that the terminal lacks is no failure
     status = run(arguments)
     for stream in (sys.stdout, sys.stderr):
         try:

@@ -37,7 +37,8 @@ def figure(scores: Scores, metric: str) -> str:
 def headline(metrics: dict[str, Any]) -> str:
     """How good the network is, on the rows that say it best."""
     part = "test" if metrics["test"] else "validation"
-    scores, opening = metrics[part], f"On {metrics['rows'][part]:,} {part} rows the network"
+    rows = metrics["rows"]["test"] or metrics["data"]["validation_rows"]
+    scores, opening = metrics[part], f"On {rows:,} {part} rows the network"
     if metrics["task"] == "regression":
         doubt = f" (95% interval {ends})" if (ends := span(scores, "mae")) else ""
         return f"{opening} misses by {figure(scores, 'mae')} on average{doubt}."
