@@ -142,6 +142,7 @@ PLAIN = ["column_1", "column_2", "column_3"]
         ("a,a,\n" + BODY, ["a", "a_2", "column_3"]),
         ("0,1,2\n" + BODY, ["0", "1", "2"]),
         ("2019,2020,y\n" + BODY, ["2019", "2020", "y"]),
+        ("u,v,w\n-,-,\n" + BODY, ["u", "v", "w"]),
         ("# u,v,w\n" + BODY, ["u", "v", "w"]),
         ("sep=,\nu,v,w\n" + BODY, ["u", "v", "w"]),
         ("Size,Size,Result\nu,v,w\nkg,cm,\n" + BODY, ["u", "v", "w"]),

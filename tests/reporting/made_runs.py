@@ -48,7 +48,7 @@ def make_run(
     wanted = wanted[:, [target.positive_index]] if target.task == "binary" else wanted
     width, outputs = x.shape[1], wanted.shape[1]
     architecture = Architecture(
-        width, width, outputs, (), "relu", "none", False, "none", False, False
+        width, width, outputs, (), "relu", "none", False, "none", 1, 1, False, False
     )
     random = np.random.default_rng(experiment.seed)
 

@@ -65,7 +65,7 @@ def test_every_task_gets_its_screen_pictures_and_report(tmp_path, classes, split
     text = screen(metrics, folder)
     assert max(map(cell_len, text.splitlines())) <= 80
     assert all(name[:10] in text for name in (*classes, "Take care.", "95% interval"))
-    assert f"{metrics['rows']['validation']} training rows" in text
+    assert f"{metrics['rows']['train']} training rows" in text
     assert ("Confusion matrix, validation rows" in text) == bool(classes and split)
 
     write_pictures(folder, metrics, history)

@@ -25,11 +25,13 @@ def test_one_row_or_many_get_the_answers_of_the_file(
     client, tabtrain, binary_run, heart, heart_file
 ):
     expected = tabtrain("predict", binary_run, heart_file).table().to_dict("records")
-    first, expected = expected[0], [pytest.approx(row, abs=1e-6) for row in expected]
+    expected = [pytest.approx(row, abs=1e-6) for row in expected]
     rows = json.loads(heart.to_json(orient="records"))
     assert client.post("/predict", json=rows).json()["predictions"] == expected
     assert client.post("/predict", json={"rows": rows[:2]}).json()["predictions"] == expected[:2]
-    assert client.post("/predict", json=rows[0]).json() == first | {"warnings": []}
+    alone = client.post("/predict", json=rows[0]).json()
+    assert alone.pop("warnings") == []
+    assert alone == expected[0]
 
 
 def test_schema_and_health(client, person):

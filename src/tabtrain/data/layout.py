@@ -241,6 +241,8 @@ class _Judge:
 
     def _describes_columns(self, i: int) -> bool:
         """Whether a row below the header holds units or descriptions."""
+        if set(self.texts[i].values()) == {"-"}:  # "no unit" in every column
+            return True
         names, data = self._votes(i)
         others = [t for c, t in self.texts[i].items() if c not in self.numeric]
         return not data and names > 0 and (names > 1 or all(map(cell.is_blank, others)))

@@ -1,0 +1,10 @@
+- dataset=table
+- dataset.path=table.csv
+- dataset.features=[age,weight,city,seen]
+- model.hidden=[4]
+- training.epochs=20
+- optimizer.learning_rate=0.03
+- split.folds=2
+- dataset.target=cost
+- model=mlp
+- model.normalization=layer
