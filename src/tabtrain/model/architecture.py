@@ -146,3 +146,16 @@ def _wave(turns: Any, xp: Any) -> Any:
     """Within 0.02 of cos(2 pi turns). XLA's own cosine would double the training time."""
     distance = xp.abs(turns - xp.floor(turns) - 0.5)
     return distance * distance * (24.0 - 32.0 * distance) - 1.0
+
+
+def embedding_step(kind: str, x: Any, weights: dict[str, Any], xp: Any) -> Any:
+    """A basis or embedding layer with the rows last, which halves its time in XLA and in NumPy.
+
+    basis:      [..., rows, numbers]        -> [..., numbers, bins, rows]
+    embedding:  [..., numbers, bins, rows]  -> [..., rows, numbers * embedding_size]
+    """
+    if kind == "basis":
+        columns = xp.expand_dims(xp.swapaxes(x, -1, -2), -2)
+        return columns * xp.expand_dims(weights["kernel"], -1) + xp.expand_dims(weights["bias"], -1)
+    embedded = xp.matmul(xp.swapaxes(weights["kernel"], -1, -2), x)
+    return xp.swapaxes(xp.reshape(embedded, (*x.shape[:-3], -1, x.shape[-1])), -1, -2)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tabtrain.model.architecture import NORMALIZATION_EPSILON, Architecture
+from tabtrain.model.architecture import NORMALIZATION_EPSILON, Architecture, embedding_step
 
 SELU_SCALE, SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
@@ -60,14 +60,10 @@ def run_networks(architecture: Architecture, flat: np.ndarray, x: np.ndarray) ->
                 if "bias" in own:
                     x += per_row["bias"]
                 return x
-            case "basis":
-                # Rows go last, so that NumPy's inner loops are long: [networks, f, basis, rows].
-                expanded = x.transpose(0, 2, 1)[:, :, None].copy() * own["kernel"][..., None]
-                expanded += own["bias"][..., None]
-                return expanded
-            case "embedding":
-                embedded = own["kernel"].transpose(0, 1, 3, 2) @ x
-                return embedded.reshape(len(x), -1, x.shape[-1]).transpose(0, 2, 1)
+            case "basis" | "embedding" as kind:
+                # Column-major, so that each number's rows lie together.
+                x = np.ascontiguousarray(x.swapaxes(1, 2)).swapaxes(1, 2) if kind == "basis" else x
+                return embedding_step(kind, x, own, np)
             case "scale":
                 return x * per_row["kernel"]
             case "batch":

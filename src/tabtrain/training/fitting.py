@@ -79,14 +79,17 @@ def _train(
 ) -> bool:
     """Run until every cohort has stopped. Returns whether the time limit had a say."""
     loop = loop_for(plan.shape)
-    steps = [one.steps_per_epoch for c in cohorts for team in c.teams for one in team.learners]
-    clock = Clock(sum(steps) * plan.epochs, deadline, on_progress)
+    learners = [one for cohort in cohorts for team in cohort.teams for one in team.learners]
+    steps = max(one.steps_per_epoch for one in learners)
+    clock = Clock(
+        sum(one.steps_per_epoch * one.plan.epochs for one in learners), deadline, on_progress
+    )
     # As many epochs as one call holds, but few enough that little is trained past the stop.
-    stride = min(loop.max_steps // max(steps), loop.max_rounds, (plan.patience or 10**9) // 2) or 1
+    stride = min(loop.max_steps // steps, loop.max_rounds, (plan.patience or 10**9) // 2) or 1
 
     def advance(lane: str) -> dict[Learner, Stretch]:
         return {
-            learner: team.advance(learner, min(stride, plan.epochs - done), clock)
+            learner: team.advance(learner, min(stride, cohort.plan.epochs - done), clock)
             for cohort in running
             for team in cohort.teams
             for learner in team.learners

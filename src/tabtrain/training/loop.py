@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tabtrain.model.architecture import embedding_step
 from tabtrain.model.scaler import Scaler
 from tabtrain.training.backend import keras, tf
 from tabtrain.training.losses import row_losses
@@ -145,6 +146,9 @@ class Loop:
             kind = architecture.layers[name].kind
             if kind == "dropout":
                 return _dropout(x, given.dropout, key + list(architecture.layers).index(name))
+            if kind in ("basis", "embedding"):
+                own = {v.name: v.value for v in network.layers[name].weights}
+                return embedding_step(kind, x, own, keras.ops)
             options = {"training": True, "mask": is_row} if kind == "batch" else {}
             return network.apply(name, x, **options)
 

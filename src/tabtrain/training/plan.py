@@ -1,5 +1,6 @@
 """All that training needs to know of a job, checked against its table. Needs no TensorFlow."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -93,7 +94,14 @@ class Plan:
         """This plan, and its more strongly regularised twin if it has one."""
         if self.cautious_decay is None:
             return [self]
-        return [self, replace(self, weight_decay=self.weight_decay * self.cautious_decay)]
+        # Under strong decay a network soon forgets its past, so a long run gains it nothing.
+        cautious = replace(
+            self,
+            weight_decay=self.weight_decay * self.cautious_decay,
+            epochs=math.ceil(self.epochs / 2),
+            averaging=self.averaging**2,
+        )
+        return [self, cautious]
 
     def settings(self) -> dict[str, Any]:
         """The values that were used, whether given or chosen."""
