@@ -26,7 +26,7 @@ from tabtrain.training.clock import OnProgress
 from tabtrain.training.plan import Plan, evaluation_for, make_plan, spread_sample
 
 REPORTING = ("tabtrain.reporting.pictures", "tabtrain.reporting.report")
-TRAIN_ROWS_SCORED = 200_000
+TRAIN_ROWS_SCORED = 50_000
 TRAINING_SHARE = 0.85  # of training.time_limit; scoring and writing need the rest
 
 

@@ -6,9 +6,13 @@ from made_plans import TARGETS, folds_of, plan_for, problem
 
 from tabtrain.errors import RunError
 from tabtrain.model.outputs import to_outputs
-from tabtrain.model.predictor import average_raw
+from tabtrain.model.predictor import Member, average_raw
+from tabtrain.training import loop
 from tabtrain.training.backend import keras
+from tabtrain.training.blending import second_shares
+from tabtrain.training.clock import Clock
 from tabtrain.training.fitting import fit
+from tabtrain.training.learner import Learner
 from tabtrain.training.stopping import Stopping
 
 ROWS = 400
@@ -95,3 +99,36 @@ def test_a_distant_deadline_changes_nothing():
     free, limited = fitted()[1], fitted(deadline=time.monotonic() + 1000)[1]
     assert np.array_equal(free.members[0].weights, limited.members[0].weights)
     assert not limited.warnings
+
+
+def test_members_have_learnt_as_much_when_time_runs_out_within_an_epoch(monkeypatch):
+    monkeypatch.setattr(loop, "MAX_STEPS", 2)
+    ticks = []
+    monkeypatch.setattr(Clock, "tick", lambda *_: ticks.append(1))
+    monkeypatch.setattr(Clock, "is_up", lambda _: len(ticks) > 7)
+    monkeypatch.setattr(
+        Learner, "member", lambda learner, _: Member(None, learner.steps_done, 1, 1)
+    )
+    _, result = fitted(model={"hidden": [3], "bagging": True}, training={"epochs": 2})
+    assert [member.weights for member in result.members] == [4, 4, 4, 4]
+
+
+@pytest.mark.parametrize("task", ["binary", "regression"])
+def test_a_blend_drops_a_cohort_that_learns_nothing(task):
+    x, _ = problem(task, ROWS)
+    optimizer = {"learning_rate": 0.02, "weight_decay": 0.001}
+    _, alone = fitted(task, optimizer=optimizer)
+    plan, blend = fitted(task, optimizer=optimizer, model={"cautious_decay": 40_000})
+    raws = [average_raw(plan.shape.architecture, it.members, x) for it in (alone, blend)]
+    assert np.abs(raws[0] - raws[1]).mean() < 0.25 * raws[0].std()
+
+
+def test_a_parts_share_of_the_blend_is_chosen_without_its_labels():
+    rng, parts = np.random.default_rng(0), np.arange(ROWS) % 4
+    y = rng.integers(2, size=ROWS)
+    raws = (2 * y - 1 + rng.normal(0, 1.5, (2, ROWS)))[..., None]
+    plan = plan_for("binary", y)
+    before = second_shares(plan, raws, y, parts)
+    after = second_shares(plan, raws, np.where(parts == 0, raws[1, :, 0] > 0, y), parts)
+    assert before[0] == after[0]
+    assert before[-1] < after[-1]

@@ -72,7 +72,8 @@ def learner_for(task, **changes):
 
 
 def advance(learner, epochs=EPOCHS):
-    return learner.advance(epochs, Clock(1, None, None))
+    list(learner.advance(epochs, Clock(1, None, None)))
+    return learner.progress()
 
 
 def keras_twin(learner):

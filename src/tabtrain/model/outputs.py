@@ -17,20 +17,15 @@ def class_logits(raw: Any, target: Target, xp: Any = np) -> Any:
     return xp.concatenate(pair if target.positive_index == 1 else pair[::-1], axis=-1)
 
 
-def log_softmax(logits: np.ndarray) -> np.ndarray:
-    # Classes go first: NumPy reduces a short last axis ten times slower.
-    shifted = np.moveaxis(logits, -1, 0).copy()
-    shifted -= shifted.max(axis=0)
-    shifted -= np.log(np.exp(shifted).sum(axis=0))
-    return np.moveaxis(shifted, 0, -1)
-
-
 def to_outputs(raw: np.ndarray, target: Target, temperature: float = 1.0) -> np.ndarray:
     """Raw [rows, outputs] to probabilities [rows, classes], or to values [rows]."""
     raw = np.asarray(raw, np.float64)
     if target.task == "regression":
         return raw[:, 0]
-    return np.exp(log_softmax(class_logits(raw / temperature, target)))
+    # Classes go first: NumPy reduces a short last axis ten times slower.
+    logits = class_logits(raw / temperature, target).T.copy()
+    odds = np.exp(logits - logits.max(axis=0))
+    return (odds / odds.sum(axis=0)).T
 
 
 def decide(outputs: np.ndarray, target: Target, threshold: float | None) -> np.ndarray:

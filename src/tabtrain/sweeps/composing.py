@@ -67,7 +67,7 @@ class Composer:
             raise UserError(f"The sweep has more than {MAX_JOBS:,} jobs, the limit. Sweep less.")
         grid = [self.compose(overrides) for overrides in itertools.product(*axes.values())]
         _refuse_unused(grid)
-        if multirun and "hydra.run.dir" in axes:
+        if multirun and "hydra.run.dir" in axes and "hydra.sweep.dir" not in axes:
             raise UserError("hydra.run.dir would have no effect on a sweep. Use hydra.sweep.dir.")
         return grid
 
@@ -121,8 +121,10 @@ class Composer:
                 raise unknown(key, value, options)
 
     def single_job(self, composed: Composed) -> Job:
-        for key in (override.key for override in composed.overrides):
-            if key.startswith(("hydra.sweep", "hydra/launcher", "hydra.launcher")):
+        keys = [override.key for override in composed.overrides]
+        for key in keys:
+            is_only_folder = key == "hydra.sweep.dir" and "hydra.run.dir" not in keys
+            if is_only_folder or key.startswith(("hydra/launcher", "hydra.launcher")):
                 raise UserError(f"{key} would have no effect: it needs -m.")
         folder = output_folder(composed, "hydra.run.dir")
         require_free(folder, "hydra.run.dir")

@@ -20,15 +20,13 @@ class Clock:
         self._abandoned = False
         self.was_hurried = False
 
-    def tick(self, steps: int, loss: float) -> bool:
-        """Count finished steps. True means stop now."""
+    def tick(self, steps: int, loss: float) -> None:
         with self._lock:
             # Timed from the first steps, so that compiling does not read as slow training.
             self._started = self._started or time.monotonic()
             self._done += steps
             if self._on_progress:
                 self._on_progress(max(self._done / self._steps, self._time_used()), loss)
-        return self.is_up()
 
     def is_up(self) -> bool:
         return self._abandoned or self._time_used() >= 1

@@ -9,7 +9,6 @@ import numpy as np
 from tabtrain.data.split import Split
 from tabtrain.errors import RunError
 from tabtrain.model.predictor import Member
-from tabtrain.training.clock import Clock
 from tabtrain.training.curves import Watched, figures, joined, losses_by_part, row_errors
 from tabtrain.training.learner import Learner, TrainingRows
 from tabtrain.training.plan import Plan, spread_sample
@@ -37,8 +36,8 @@ class Team:
     watched: np.ndarray
     kept: dict[int, list[np.ndarray]] = field(default_factory=dict)
 
-    def advance(self, learner: Learner, epochs: int, clock: Clock) -> Stretch:
-        losses, weights = learner.advance(epochs, clock)
+    def stretch_of(self, learner: Learner) -> Stretch:
+        losses, weights = learner.progress()
         held, watched = self.held, self.watched[: len(self.held)]
         return Stretch(losses, weights, learner.raw(weights, held), learner.raw(weights, watched))
 
@@ -131,7 +130,9 @@ class Cohort:
             last = team.kept[self.stopping.epochs_seen]
             for learner, weights in zip(team.learners, last, strict=True):
                 raw = learner.raw(np.stack([learner.first_weights, weights]), team.watched)
-                start, end = row_errors(raw, self._y[team.watched], self.plan.target).mean(axis=1)
+                start, end = row_errors(raw, self._y[team.watched], self.plan.target)[0].mean(
+                    axis=1
+                )
                 self._refuse_nan(end, weights)
                 if end > DIVERGED * start:
                     raise self._diverged(f"grew from {start:.3g} to {end:.3g}")

@@ -88,13 +88,14 @@ def _train(
     stride = min(loop.max_steps // steps, loop.max_rounds, (plan.patience or 10**9) // 2) or 1
 
     def advance(lane: str) -> dict[Learner, Stretch]:
-        return {
-            learner: team.advance(learner, min(stride, cohort.plan.epochs - done), clock)
-            for cohort in running
-            for team in cohort.teams
-            for learner in team.learners
-            if learner.device == lane
-        }
+        teams = {one: team for cohort in running for team in cohort.teams for one in team.learners}
+        own = [one for one in teams if one.device == lane]
+        # They take turns, so that all have learnt as much if time runs out within an epoch.
+        turns = (one.advance(min(stride, one.plan.epochs - done), clock) for one in own)
+        for _ in itertools.zip_longest(*turns):
+            if clock.is_up():
+                break
+        return {one: teams[one].stretch_of(one) for one in own}
 
     try:
         for done in range(0, plan.epochs, stride):  # noqa: B007

@@ -1,6 +1,7 @@
 """One member while it trains: its rows, its batches, and its weights after each epoch."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import astuple
 from typing import Any, NamedTuple
 
@@ -78,21 +79,24 @@ class Learner:
         self.steps_done = 0
         self._average, self._average_mass = 0.0, 0.0
 
-    def advance(self, epochs: int, clock: Clock) -> tuple[np.ndarray, np.ndarray]:
-        """Train on. Returns each epoch's mean loss, and its weights [epochs, size].
+    def advance(self, epochs: int, clock: Clock) -> Iterator[None]:
+        """Train on, pausing after each call of the loop. `progress` then tells how it went.
 
-        Several epochs must fit in one call of the loop; a single one may take many calls.
+        Several epochs must fit in one call; a single one may take many.
         """
         batches = self._batches(epochs)
-        losses, seen = np.zeros(epochs), 0
+        sums, seen = np.zeros(epochs), 0
         for at in range(0, len(batches), self.loop.max_steps):
             order = batches[at : at + self.loop.max_steps]
-            sums, snapshots = self._run(order, epochs, clock)
-            losses += sums
-            seen += int(np.count_nonzero(order != PADDING))
-            if clock.tick(len(order), float(losses[-1]) * epochs / seen):
-                break
-        return losses * epochs / seen, self._averaged(snapshots)
+            losses, self._snapshots = self._run(order, epochs, clock)
+            sums, seen = sums + losses, seen + int(np.count_nonzero(order != PADDING))
+            self._losses = sums * epochs / seen
+            clock.tick(len(order), float(self._losses[-1]))
+            yield
+
+    def progress(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each epoch's mean loss and its weights [epochs, size]. Call it once after `advance`."""
+        return self._losses, self._averaged(self._snapshots)
 
     def _batches(self, epochs: int) -> np.ndarray:
         size = self.plan.shape.batch_size
