@@ -4,6 +4,5 @@ activation: silu
 initializer: lecun_normal
 embedding: both
 feature_scale: true
-linear_path: true
 bagging: true
 cautious_decay: 10

@@ -98,8 +98,11 @@ def exit_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def usable_memory() -> int:
-    """Bytes left by the machine, a container's limit and `ulimit -v`."""
+def usable_memory(mapped: int = 0) -> int:
+    """Bytes left by the machine, a container's limit and `ulimit -v`.
+
+    Only the last also counts `mapped`: addresses that will be reserved, but not filled.
+    """
     import psutil
 
     limits = [psutil.virtual_memory().available]
@@ -109,13 +112,13 @@ def usable_memory() -> int:
         process = psutil.Process()
         address_space = process.rlimit(psutil.RLIMIT_AS)[0]
         if address_space != psutil.RLIM_INFINITY:
-            limits.append(max(0, address_space - process.memory_info().vms))
+            limits.append(max(0, address_space - process.memory_info().vms - mapped))
     return min(limits)
 
 
-def require_memory(needed: float, purpose: str, fix: str) -> None:
+def require_memory(needed: float, purpose: str, fix: str, mapped: int = 0) -> None:
     """Refuse work that cannot fit, before the system kills it without a word."""
-    usable = usable_memory()
+    usable = usable_memory(mapped)
     if needed > usable:
         raise UserError(
             f"{purpose} needs about {needed / 1e9:.1f} GB of memory and {usable / 1e9:.1f} GB "

@@ -27,7 +27,6 @@ from tabtrain.training.plan import Plan, evaluation_for, make_plan, spread_sampl
 
 REPORTING = ("tabtrain.reporting.pictures", "tabtrain.reporting.report")
 TRAIN_ROWS_SCORED = 50_000
-TRAINING_SHARE = 0.85  # of training.time_limit; scoring and writing need the rest
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,8 @@ def run(
         from tabtrain.training.fitting import fit
 
         y = dataset.y[split.train]
-        deadline = started + TRAINING_SHARE * limit if limit else None
+        # Scoring and writing need some of the time limit.
+        deadline = started + limit - min(limit / 4, 30) if limit else None
         with importing_meanwhile(REPORTING):  # XLA compiles without the interpreter lock
             fitted = fit(plan, table.x_train, y, split, deadline, on_progress)
         from tabtrain.reporting.pictures import write_pictures

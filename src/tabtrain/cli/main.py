@@ -1,5 +1,6 @@
 """The two console scripts: pick the command, and turn errors into exit statuses."""
 
+import errno
 import gc
 import importlib
 import io
@@ -40,8 +41,12 @@ def run(arguments: list[str]) -> int:
         return _complain(error, 2)
     except BrokenPipeError:
         return 1
-    except (RunError, OSError) as error:
+    except RunError as error:
         return _complain(error, 1)
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        fix = " Free some space and run it again." * (error.errno in (errno.ENOSPC, errno.EDQUOT))
+        return _complain(f"{error.strerror or error}{place}.{fix}", 1)
     except MemoryError:
         return _complain("Out of memory. Use fewer rows or columns, or a smaller network.", 1)
     except KeyboardInterrupt:

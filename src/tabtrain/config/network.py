@@ -39,7 +39,7 @@ class ModelConfig:
     bins: Annotated[int, between(1, 256)] | None = None
     embedding_size: Annotated[int, between(1, 64)] | None = None
     feature_scale: bool = False
-    linear_path: bool = False
+    linear_path: bool | None = None
     # Networks trained on each set of rows, from different seeds, and averaged.
     members: Annotated[int, between(1, 64)] | None = None
     # Keep the folds' networks as the model, instead of one more fit on all training rows.

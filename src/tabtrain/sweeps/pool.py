@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
+import psutil
+
 from tabtrain.errors import UserError
 from tabtrain.evaluation.baselines import Baselines
 from tabtrain.machine import usable_cores, usable_memory
@@ -68,6 +70,10 @@ class Pool:
     def close(self) -> None:
         for worker in list(self._workers):
             self._retire(worker, None)
+        for child in psutil.Process().children():  # the server, which may still be importing
+            with suppress(psutil.Error):
+                if PRELOAD in " ".join(child.cmdline()):
+                    child.kill()
 
     def _start_server(self) -> None:
         if self._context.get_start_method() == "forkserver":

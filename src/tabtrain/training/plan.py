@@ -1,6 +1,7 @@
 """All that training needs to know of a job, checked against its table. Needs no TensorFlow."""
 
 import math
+import sys
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +20,8 @@ from tabtrain.training.recipes import settle
 
 MAX_PARAMETERS = 50_000_000
 MAX_LAYERS = 64
-TENSORFLOW_BYTES = 600_000_000
+# TensorFlow fills this much memory, and maps far more for its libraries and threads.
+TENSORFLOW_BYTES, TENSORFLOW_MAPPED = 600_000_000, 2_100_000_000
 
 # The first of each is what loss=auto means.
 LOSSES: dict[str, tuple[Loss, ...]] = {
@@ -140,7 +142,7 @@ def make_plan(
         bins=chosen.pop("bins"),
         embedding_size=chosen.pop("embedding_size"),
         feature_scale=model.feature_scale,
-        linear_path=bool(hidden and model.linear_path),
+        linear_path=chosen.pop("linear_path") and bool(hidden),
     )
     shape = Shape(
         architecture,
@@ -231,5 +233,6 @@ def _check_size(plan: Plan) -> None:
     require_memory(
         plan.memory,
         "Training",
-        "Use fewer rows, columns or members, a smaller model.hidden or a smaller batch.",
+        "Free or allow more, or use fewer rows, columns or members, or a smaller model.hidden.",
+        mapped=0 if "tensorflow" in sys.modules else TENSORFLOW_MAPPED,
     )

@@ -6,6 +6,8 @@ from typing import Any
 from tabtrain.config.experiment import Experiment
 from tabtrain.config.network import Optimizer
 
+SMALL = 8_000  # rows
+
 
 def settle(experiment: Experiment, rows: int, numbers: int) -> dict[str, Any]:
     """Each setting that a recipe may choose, as the config gives it or else by the recipe."""
@@ -31,6 +33,7 @@ def _plain(rows: int, numbers: int, optimizer: Optimizer) -> dict[str, Any]:
         "hidden": (128, 64),
         "dropout": 0.0,
         "members": 1,
+        "linear_path": False,
         # More rows bear finer bins, as long as there are few numbers to pay for.
         "bins": _within(min(math.isqrt(rows) // 2 + rows // 400, 768 // max(numbers, 1)), 16, 128),
         "embedding_size": 3 if numbers <= 128 else 1,
@@ -53,7 +56,8 @@ def _auto(rows: int, optimizer: Optimizer) -> dict[str, Any]:
     epochs = _within(round(48 * math.sqrt(16_000 / rows)), 2, 48)
     recipe = {
         "hidden": (128, 128, 128),
-        "dropout": 0.15,
+        "dropout": 0.15 if rows < SMALL else 0.1,
+        "linear_path": rows < SMALL,
         "batch_size": _power_of_two(rows / 16, 32, 256 if rows < 500_000 else 1024),
         "epochs": epochs,
         "least_steps": 600,
