@@ -2,7 +2,6 @@
 recipe: auto
 activation: silu
 initializer: lecun_normal
-embedding: both
 feature_scale: true
 bagging: true
 cautious_decay: 10

@@ -25,7 +25,9 @@ from tabtrain.runs.results import assess, write_results
 from tabtrain.training.clock import OnProgress
 from tabtrain.training.plan import Plan, evaluation_for, make_plan, spread_sample
 
+# Not needed until training is over.
 REPORTING = ("tabtrain.reporting.pictures", "tabtrain.reporting.report")
+CALIBRATING = ("scipy.optimize",)
 TRAIN_ROWS_SCORED = 50_000
 
 
@@ -99,7 +101,8 @@ def run(
         y = dataset.y[split.train]
         # Scoring and writing need some of the time limit.
         deadline = started + limit - min(limit / 4, 30) if limit else None
-        with importing_meanwhile(REPORTING):  # XLA compiles without the interpreter lock
+        # XLA compiles without the interpreter lock, which leaves time for imports.
+        with importing_meanwhile(REPORTING + CALIBRATING * plan.calibrates):
             fitted = fit(plan, table.x_train, y, split, deadline, on_progress)
         from tabtrain.reporting.pictures import write_pictures
         from tabtrain.reporting.report import write_report

@@ -24,7 +24,9 @@ class Experiment:
         """Each setting that has no effect on this job, with what it would need."""
         has_layers = self.model.hidden != ()
         is_adam = self.optimizer.name in ("adam", "adamw")
-        by_default = self.optimizer.name == "adamw" or self.model.recipe == "auto"
+        is_auto = self.model.recipe == "auto"
+        embedding = self.model.embedding or ("piecewise" if is_auto else "none")
+        by_default = is_auto or self.optimizer.name == "adamw"
         has_decay = by_default or bool(self.optimizer.weight_decay)
         kind = self.split.kind
         needs = {
@@ -32,8 +34,8 @@ class Experiment:
             "model.dropout": (has_layers, "a hidden layer"),
             "model.normalization": (has_layers, "a hidden layer"),
             "model.linear_path": (has_layers, "a hidden layer"),
-            "model.bins": (self.model.embedding in ("piecewise", "both"), "a piecewise embedding"),
-            "model.embedding_size": (self.model.embedding != "none", "model.embedding"),
+            "model.bins": (embedding in ("piecewise", "both"), "a piecewise embedding"),
+            "model.embedding_size": (embedding != "none", "model.embedding"),
             "model.cautious_decay": (has_decay, "optimizer.weight_decay"),
             "loss.gamma": (self.loss.name == "focal", "loss=focal"),
             "loss.delta": (self.loss.name == "huber", "loss=huber"),

@@ -35,7 +35,7 @@ class ModelConfig:
     initializer: Initializer = "glorot_uniform"
     dropout: Rate | None = None
     normalization: Normalization = "none"
-    embedding: Embedding = "none"
+    embedding: Embedding | None = None
     bins: Annotated[int, between(1, 256)] | None = None
     embedding_size: Annotated[int, between(1, 64)] | None = None
     feature_scale: bool = False

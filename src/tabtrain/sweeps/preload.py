@@ -2,9 +2,9 @@
 
 import importlib
 
-from tabtrain.pipeline import REPORTING
+from tabtrain.pipeline import CALIBRATING, REPORTING
 from tabtrain.training import lean
 
 lean.request()
-for module in ("tabtrain.training.fitting", "tabtrain.training.export", *REPORTING):
+for module in ("tabtrain.training.fitting", "tabtrain.training.export", *REPORTING, *CALIBRATING):
     importlib.import_module(module)

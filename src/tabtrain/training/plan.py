@@ -138,7 +138,7 @@ def make_plan(
         activation=model.activation,
         normalization=model.normalization,
         dropout=bool(hidden and chosen["dropout"]),
-        embedding=model.embedding,
+        embedding=chosen.pop("embedding"),
         bins=chosen.pop("bins"),
         embedding_size=chosen.pop("embedding_size"),
         feature_scale=model.feature_scale,

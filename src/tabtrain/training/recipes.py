@@ -34,6 +34,7 @@ def _plain(rows: int, numbers: int, optimizer: Optimizer) -> dict[str, Any]:
         "dropout": 0.0,
         "members": 1,
         "linear_path": False,
+        "embedding": "none",
         # More rows bear finer bins, as long as there are few numbers to pay for.
         "bins": _within(min(math.isqrt(rows) // 2 + rows // 400, 768 // max(numbers, 1)), 16, 128),
         "embedding_size": 3 if numbers <= 128 else 1,
@@ -58,6 +59,7 @@ def _auto(rows: int, optimizer: Optimizer) -> dict[str, Any]:
         "hidden": (128, 128, 128),
         "dropout": 0.15 if rows < SMALL else 0.1,
         "linear_path": rows < SMALL,
+        "embedding": "both" if rows < SMALL else "piecewise",
         "batch_size": _power_of_two(rows / 16, 32, 256 if rows < 500_000 else 1024),
         "epochs": epochs,
         "least_steps": 600,
