@@ -255,7 +255,7 @@ def test_limits(load, monkeypatch, tmp_path):
         book.writestr("xl/worksheets/sheet1.xml", '<dimension ref="A1:XFD1048576"/>')
     with pytest.raises(UserError, match="GB of memory"):
         load(tmp_path / "far.xlsx")
-    monkeypatch.setattr(machine, "usable_memory", lambda: 1000)
+    monkeypatch.setattr(machine, "usable_memory", lambda _: 1000)
     with pytest.raises(UserError, match="GB of memory"):
         load(BODY)
     monkeypatch.setattr(table, "MAX_UNPACKED_BYTES", 10**6)
