@@ -10,6 +10,7 @@ import argparse
 import multiprocessing
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from timing import IMPORT_KERAS, TABTRAIN, TRAIN, alternating, family_megabytes, measure
@@ -105,7 +106,9 @@ def main():
     if options.huge:
         with tempfile.TemporaryDirectory() as folder:
             command = commands_on(made(folder, *HUGE))["train auto"]
-            print(f"10,000,000 rows, train auto: {family_megabytes(*command):.0f} MB in all")
+            start, peak = time.perf_counter(), family_megabytes(*command)
+            seconds = time.perf_counter() - start
+            print(f"10,000,000 rows, train auto: {seconds:.0f} s, {peak:.0f} MB in all")
 
 
 if __name__ == "__main__":
