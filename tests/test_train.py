@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import signal
+import sys
 
 import numpy as np
 import pandas as pd
@@ -154,3 +155,11 @@ def test_ctrl_c_marks_the_run_interrupted(environment, tmp_path):
     wait_until(lambda: statuses(tmp_path) == ["interrupted"])
     assert process.returncode == 130
     assert "Traceback" not in output
+
+
+def test_the_commands_import_keras_without_its_unused_libraries(cli):
+    script = (
+        "import sys, tabtrain.pipeline; from tabtrain.training import lean; lean.request(); "
+        "import tabtrain.training.backend; print(set(lean.UNUSED_BY_US) & set(sys.modules))"
+    )
+    assert cli(sys.executable, "-c", script).stdout == "set()\n"

@@ -59,7 +59,7 @@ def in_second_process(work: Callable[[], Result]) -> Callable[[], Result]:
         with contextlib.suppress(BaseException):
             sender.send(work())
 
-    def wait() -> Result:
+    def receive() -> Result:
         try:
             return receiver.recv()
         except EOFError:
@@ -71,7 +71,8 @@ def in_second_process(work: Callable[[], Result]) -> Callable[[], Result]:
     process = multiprocessing.get_context("fork").Process(target=work_and_send, daemon=True)
     process.start()
     sender.close()
-    return wait
+    # Received as soon as it is ready, so that the process ends and frees its memory.
+    return ThreadPoolExecutor(1).submit(receive).result
 
 
 @contextlib.contextmanager

@@ -26,7 +26,7 @@ from tabtrain.training.clock import OnProgress
 from tabtrain.training.plan import Plan, evaluation_for, make_plan, spread_sample
 
 # Not needed until training is over.
-REPORTING = ("tabtrain.reporting.pictures", "tabtrain.reporting.report")
+REPORTING = ("tabtrain.reporting.pictures", "tabtrain.reporting.report", "scipy.special")
 CALIBRATING = ("scipy.optimize",)
 TRAIN_ROWS_SCORED = 50_000
 

@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from scipy import special
+import scipy  # scipy.special loads on first use, which keeps it off the start of a run
 
 from tabtrain.evaluation.metrics import Estimate
 
 TAIL = 0.025
-Z = float(special.ndtri(1 - TAIL))
+Z = float(scipy.special.ndtri(1 - TAIL))
 UNSEEN_ERROR = 1.5  # times the large errors seen; 1 covers too rarely when the tails are heavy
 
 
@@ -22,7 +22,7 @@ class Groups:
         self.crowding = float(sizes @ sizes) / len(ids)
         # A variance taken from few units is itself uncertain, and a little too small.
         freedom = max(self.count - 1, 1)
-        self.widening = (special.stdtrit(freedom, 1 - TAIL) / Z) ** 2 * self.count / freedom
+        self.widening = (scipy.special.stdtrit(freedom, 1 - TAIL) / Z) ** 2 * self.count / freedom
 
     def totals(self, influence: np.ndarray) -> np.ndarray:
         """[groups], in the order of their ids, so that two models' totals pair up."""
@@ -79,7 +79,7 @@ def _skewed_mean(value: float, totals: np.ndarray, groups: Groups) -> tuple[floa
     variance = squares * groups.widening
 
     def quantile(mean: float, variance: float, level: float) -> float:
-        return special.gammaincinv(mean**2 / variance, level) * variance / mean
+        return scipy.special.gammaincinv(mean**2 / variance, level) * variance / mean
 
     return quantile(value, variance, TAIL), quantile(value + large, variance + large**2, 1 - TAIL)
 

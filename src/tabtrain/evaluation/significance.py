@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy  # scipy.special loads on first use, which keeps it off the start of a run
 
 from tabtrain.evaluation.intervals import Groups, Z
 from tabtrain.evaluation.metrics import METRICS
@@ -82,7 +82,7 @@ def _p_value(one: _Mean, other: _Mean) -> float:
         return 0.0
     estimated = [(rows, units), (one.seen, one.seeds), (other.seen, other.seeds)]
     doubt = sum((part / variance) ** 2 / (count - 1) for part, count in estimated if part)
-    return float(2 * special.stdtr(1 / max(doubt, 1 / units), -gap / math.sqrt(variance)))
+    return float(2 * scipy.special.stdtr(1 / max(doubt, 1 / units), -gap / math.sqrt(variance)))
 
 
 def judge(one: Evidence, other: Evidence) -> str:

@@ -39,13 +39,16 @@ def showing_progress(title: str) -> Iterator[Display]:
 
 
 def _plain_lines(title: str) -> Display:
-    started = last = time.monotonic()
+    last = time.monotonic()
+    first: tuple[float, float] | None = None  # time and share; start-up says nothing of the pace
 
     def display(share: float, text: str) -> None:
-        nonlocal last
+        nonlocal first, last
         now = time.monotonic()
-        if now - last >= SECONDS_BETWEEN_LINES and share > 0:
-            last, left = now, timedelta(seconds=round((now - started) * (1 - share) / share))
+        first = first or (now, share)
+        if now - last >= SECONDS_BETWEEN_LINES and now - first[0] >= 1 and first[1] < share < 1:
+            last, pace = now, (now - first[0]) / (share - first[1])
+            left = timedelta(seconds=round(pace * (1 - share)))
             print(f"{title} {share:.0%}, {text}, about {left} left", file=sys.stderr, flush=True)
 
     return display

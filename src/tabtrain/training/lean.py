@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# Audio files, image galleries, scikit-learn wrappers, notebook output: a third of the import.
-UNUSED_BY_US = ("scipy", "sklearn", "matplotlib.pyplot", "IPython")
+# Audio, sparse input, scikit-learn wrappers, galleries, notebooks: a third of the import.
+UNUSED_BY_US = ("scipy.signal", "scipy.sparse", "sklearn", "matplotlib", "IPython")
 
 _requested = False
 
