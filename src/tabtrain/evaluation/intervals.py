@@ -1,6 +1,7 @@
 """95% intervals, from each row's influence on a metric. Rows of one group count together."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 import scipy  # scipy.special loads on first use, which keeps it off the start of a run
@@ -8,7 +9,7 @@ import scipy  # scipy.special loads on first use, which keeps it off the start o
 from tabtrain.evaluation.metrics import Estimate
 
 TAIL = 0.025
-Z = float(scipy.special.ndtri(1 - TAIL))
+Z = NormalDist().inv_cdf(1 - TAIL)
 UNSEEN_ERROR = 1.5  # times the large errors seen; 1 covers too rarely when the tails are heavy
 
 
