@@ -10,9 +10,11 @@ import pandas as pd
 import pytest
 
 from tabtrain import machine
-from tabtrain.config.dataset import SplitConfig
+from tabtrain.config.dataset import DatasetConfig, SplitConfig
 from tabtrain.data import delimited, loading, table
 from tabtrain.data.encoder import Encoder
+from tabtrain.data.formats import open_table
+from tabtrain.data.layout import Layout
 from tabtrain.data.split import split_dataset
 from tabtrain.errors import UserError
 
@@ -186,7 +188,7 @@ def test_layout_overrides(load):
     assert (dataset.layout.names, dataset.rows_read) == (["1", "2", "3"], 40)
     dataset = load("u,v,a\n" + WORDS, header=False, names=("i", "j", "k"))
     assert (dataset.target.name, dataset.rows_read) == ("k", 41)
-    assert "αβ" in load(("αβ,v,w\n" + BODY).encode("cp1253"), encoding="cp1253").features
+    assert "płeć" in load(("płeć,v,w\n" + BODY).encode("cp1250"), encoding="cp1250").features
 
 
 @pytest.mark.parametrize("line", [5, 150, 301])
@@ -222,12 +224,31 @@ def test_an_accent_far_down_decides_the_encoding(load):
         ("gbk", "北京 年龄"),
         ("cp932", "東京 はい"),
         ("cp949", "서울 남자"),
+        ("big5", "台北 年齡 診斷"),
+        ("cp1253", "ηλικία γυναίκα"),
+        ("cp1254", "kadın yaş ağırlık"),
+        ("utf-16-le", "上海 Müller"),
+        ("utf-32", "上海 Müller"),
     ],
 )
 def test_encodings(encoding, words, load):
     assert (
         words in load(("u,v,w\n" + WORDS.replace("x", words)).encode(encoding)).columns["u"].values
     )
+
+
+@pytest.mark.parametrize("stray", ["1,2,a\0\n", "1\0,2\0,a\0\n", "1,2,a\n" + "\0" * 500])
+def test_stray_zero_bytes_are_not_taken_for_another_encoding(stray, load):
+    dataset = load("u,v,w\n" + BODY + stray)
+    assert (len(dataset.y), dataset.target.classes) == (41, ("a", "b"))
+
+
+def test_the_encoding_of_training_settles_a_file_with_few_words(tmp_path):
+    path = tmp_path / "new.csv"
+    for encoding in ("cp1250", "utf-8", "utf-16"):
+        path.write_bytes("płeć,v\n1,2\n".encode(encoding))
+        found = open_table(path, DatasetConfig(), saved=Layout(encoding="cp1250"))
+        assert found.layout.names == ["płeć", "v"]
 
 
 def test_workbook_sheets(load, people, tmp_path):

@@ -273,4 +273,4 @@ def _describe(layout: Layout) -> str:
         return f"Read as {layout.format}" + (f", sheet '{layout.sheet}'." if layout.sheet else ".")
     words = {character: word for word, character in SEPARATORS.items()}
     separator = words.get(str(layout.separator), repr(layout.separator))
-    return f"Read as {separator}-separated text, {str(layout.encoding).replace('_', '-')}."
+    return f"Read as {separator}-separated text, {layout.encoding}."

@@ -1,20 +1,15 @@
 """Delimited text and ARFF. Arrow parses the regular stretches, and `csv` every other line."""
 
-import bz2
 import contextlib
 import csv
-import gzip
 import io
 import itertools
-import lzma
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -32,28 +27,22 @@ from tabtrain.data.layout import (
     find_header,
     is_empty,
 )
-from tabtrain.data.table import MAX_CELL_LENGTH, Table, check_unpacked_size, gather, header_notes
-from tabtrain.errors import UserError, listing
+from tabtrain.data.table import MAX_CELL_LENGTH, Table, gather, header_notes
+from tabtrain.data.text_file import decoded, find_encoding, lines_of, scan
+from tabtrain.errors import UserError
 
 BLOCK_CHARACTERS = 8_000_000
 BLOCK_CHARACTERS_PER_COLUMN = 32_000
-MAX_LINE_LENGTH = 5_000_000
-# Fewer candidates mean fewer wrong guesses. dataset.encoding takes any other.
-# Tables hold few words, so encodings often tie: each has a head start for being common, and bytes
-# that are valid UTF-8 are never anything else.
-ENCODINGS = {"utf_8": 100, "cp1252": 0.02, "gb18030": 0.001, "cp1250": 0, "cp1251": 0}
-ENCODINGS |= {"big5": 0, "cp932": 0, "cp949": 0, "utf_16": 0}
-WIDE_ENCODINGS = {"utf_16": 0, "utf_32": 0, "utf_16_le": 0.001, "utf_16_be": 0}
 
 
 def open_text(path: Path, config: DatasetConfig, known: Sequence[str], saved: Layout) -> Table:
-    size, excerpt = _scan(path)
-    encoding = config.encoding or _find_encoding(excerpt, saved.encoding)
-    with _text(path, encoding) as stream:
+    size, excerpt = scan(path)
+    encoding = config.encoding or find_encoding(excerpt, saved.encoding)
+    with decoded(path, encoding) as stream:
         wanted = HEAD_ROWS + (config.header or 0)
-        top = list(itertools.islice(_lines(stream), wanted))
+        top = list(itertools.islice(lines_of(stream), wanted))
         while len(top) < 100_000 and sum(line[:1] not in "#%@\n" for line in top) < HEAD_ROWS / 2:
-            more = list(itertools.islice(_lines(stream), len(top)))  # past a long preamble
+            more = list(itertools.islice(lines_of(stream), len(top)))  # past a long preamble
             if not more:
                 break
             top += more
@@ -62,8 +51,8 @@ def open_text(path: Path, config: DatasetConfig, known: Sequence[str], saved: La
     if header := arff.find_header(top):
 
         def arff_chunks() -> Iterator[pa.Table]:
-            with _text(path, encoding) as stream:
-                yield from gather(arff.rows(_lines(stream), header), header, skipped)
+            with decoded(path, encoding) as stream:
+                yield from gather(arff.rows(lines_of(stream), header), header, skipped)
 
         return Table(Layout("ARFF", header.names, encoding=encoding), arff_chunks, size)
 
@@ -74,76 +63,11 @@ def open_text(path: Path, config: DatasetConfig, known: Sequence[str], saved: La
     found = find_header(head, config, known)
 
     def chunks() -> Iterator[pa.Table]:
-        with _text(path, encoding) as stream:
+        with decoded(path, encoding) as stream:
             yield from gather(_pieces(stream, separator, found), found, skipped)
 
     layout = Layout("text", found.names, found.row is not None, separator, encoding)
     return Table(layout, chunks, size, header_notes(found, head), skipped)
-
-
-def _bytes(path: Path) -> Any:
-    with path.open("rb") as stream:
-        start = stream.read(10)
-    if start.startswith(b"PK\x03\x04"):
-        with zipfile.ZipFile(path) as archive:
-            files = [n for n in archive.namelist() if not re.search(r"/$|^__MACOSX|(^|/)\.", n)]
-            if len(files) != 1:
-                raise UserError(f"The archive holds {listing(files)}. Unpack the table first.")
-            return archive.open(files[0])
-    for magic, module in ((rb"\x1f\x8b", gzip), (rb"BZh\d1AY", bz2), (rb"\xfd7zXZ", lzma)):
-        if re.match(magic, start):
-            return module.open(path)
-    return path.open("rb")
-
-
-def _scan(path: Path) -> tuple[int, bytes]:
-    """The unpacked size, and the bytes that tell the encoding: ASCII lines say nothing of it."""
-    size, excerpt = 0, b""
-    with _bytes(path) as stream:
-        while block := stream.read(1 << 20):
-            if not size and _is_wide(block):
-                excerpt = block[: 1 << 16]  # these cannot be cut at a line end
-            elif len(excerpt) < 1 << 16:
-                block += stream.readline(MAX_LINE_LENGTH)
-                if not block.isascii():
-                    lines = block.splitlines(keepends=True)
-                    excerpt += b"".join(line for line in lines if not line.isascii())
-            size += len(block)
-            check_unpacked_size(size)
-    return size, excerpt
-
-
-def _is_wide(data: bytes) -> bool:
-    return data[:4096].count(0) > len(data[:4096]) / 5
-
-
-def _find_encoding(excerpt: bytes, saved: str | None) -> str:
-    start = WIDE_ENCODINGS if _is_wide(excerpt) else ENCODINGS
-    if saved and not saved.lower().startswith("utf"):
-        start = start | {saved: 0.1}
-    matches = charset_normalizer.from_bytes(excerpt, cp_isolation=list(start), threshold=100)
-    if not matches:
-        raise UserError("The file is not text in a known encoding. If it is, set dataset.encoding.")
-    scores = {n: m.chaos - start.get(n, 0) for m in matches for n in m.could_be_from_charset}
-    return min(scores, key=scores.__getitem__)
-
-
-@contextlib.contextmanager
-def _text(path: Path, encoding: str) -> Iterator[IO[str]]:
-    try:
-        with io.TextIOWrapper(_bytes(path), encoding) as stream:
-            yield stream
-    except UnicodeError:
-        raise UserError(
-            f"The file is not all {encoding} text. Save it as UTF-8, or set dataset.encoding."
-        ) from None
-
-
-def _lines(stream: IO[str]) -> Iterator[str]:
-    while line := stream.readline(MAX_LINE_LENGTH):
-        if len(line) == MAX_LINE_LENGTH:
-            raise UserError(f"A line is longer than the limit, {MAX_LINE_LENGTH:,} characters.")
-        yield line.removeprefix("\ufeff")
 
 
 def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
@@ -204,7 +128,7 @@ def _is_one_cell(text: str) -> bool:
 
 def _pieces(stream: IO[str], separator: str, header: Header) -> Iterator[Row | pa.Table]:
     line, width = header.data_line, len(header.names)
-    for _ in itertools.islice(_lines(stream), line - 1):
+    for _ in itertools.islice(lines_of(stream), line - 1):
         pass
     while block := stream.read(
         max(BLOCK_CHARACTERS, BLOCK_CHARACTERS_PER_COLUMN * min(width, 2000))
@@ -215,8 +139,8 @@ def _pieces(stream: IO[str], separator: str, header: Header) -> Iterator[Row | p
             yield from (pa.Table.from_batches([batch]) for batch in table.to_batches())
             line += len(table)
             block = block[len(bulk) + 1 :]
-        lines = io.StringIO(block + next(_lines(stream), ""), newline="\n").readlines()
-        line += yield from _rows(lines, _lines(stream), line, separator, width)
+        lines = io.StringIO(block + next(lines_of(stream), ""), newline="\n").readlines()
+        line += yield from _rows(lines, lines_of(stream), line, separator, width)
 
 
 def _parse_bulk(text: str, separator: str, header: Header) -> pa.Table | None:

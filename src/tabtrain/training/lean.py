@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# Audio, sparse input, scikit-learn wrappers, galleries, notebooks: a third of the import.
-UNUSED_BY_US = ("scipy.signal", "scipy.sparse", "sklearn", "matplotlib", "IPython")
+# Audio, sparse input, scikit-learn wrappers, galleries, notebooks, web text: a third of the import.
+UNUSED_BY_US = ("scipy.signal", "scipy.sparse", "sklearn", "matplotlib", "IPython", "chardet")
 
 _requested = False
 
