@@ -11,7 +11,7 @@ import pytest
 
 from tabtrain import machine
 from tabtrain.config.dataset import DatasetConfig, SplitConfig
-from tabtrain.data import delimited, loading, table
+from tabtrain.data import delimited, loading, sampling, table
 from tabtrain.data.encoder import Encoder
 from tabtrain.data.formats import open_table
 from tabtrain.data.layout import Layout
@@ -89,11 +89,39 @@ def test_one_table_written_in_many_ways_reads_the_same(seed, load, monkeypatch):
         monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", int(random.integers(100, 2000)))
         monkeypatch.setattr(delimited, "BLOCK_CHARACTERS_PER_COLUMN", 0)
         monkeypatch.setattr(loading, "MOST_BYTES_KEPT", 0)
-        monkeypatch.setattr(loading, "SAMPLE_ROWS", 30)
+        monkeypatch.setattr(sampling, "SAMPLE_ROWS", 30)
     other = load(spell(frame, random))
     assert (other.rows_read, other.features) == (len(frame), clean.features)
     np.testing.assert_array_equal(encoded(other), encoded(clean))
     np.testing.assert_array_equal(other.y, frame["outcome"] == "yes")
+
+
+@pytest.mark.parametrize("target", ["plain", "late_target"])
+def test_a_long_file_whose_start_misleads_reads_as_a_short_one(target, load, monkeypatch):
+    random, start = np.random.default_rng(0), np.arange(3000) < 300
+    draws = random.integers(1, 900, 3000).astype(str)
+    frame = pd.DataFrame(
+        {
+            "late_words": np.where(start, draws, random.choice(["red", "blue"], 3000)),
+            "late_numbers": np.where(start, "", draws),
+            "late_decimals": draws + np.where(start, ",125", ",5"),
+            "once": np.where(np.arange(3000) == 2000, "seen", ""),
+            "long_at_first": np.where(start, "long " * 100, "a"),
+            "plain": random.normal(size=3000),
+            "late_target": np.where(start, "pending", random.normal(size=3000).astype(str)),
+        }
+    )
+    options = {"target": target, "task": "regression"}
+    whole = load(frame, **options)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 30_000)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS_PER_COLUMN", 0)
+    monkeypatch.setattr(loading, "MOST_BYTES_KEPT", 0)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 200)
+    long = load(frame, **options)
+    assert long.columns["late_decimals"][-1] == int(draws[-1]) + 0.5
+    assert (long.types, long.warnings) == (whole.types, whole.warnings)
+    np.testing.assert_array_equal(encoded(long), encoded(whole))
+    np.testing.assert_array_equal(long.y, whole.y)
 
 
 def test_other_formats_read_as_the_csv_does(load, tmp_path):

@@ -75,9 +75,14 @@ def load_dataset(config: DatasetConfig, stop_at_leak: bool = True) -> Dataset:
     path = locate(config)
     expected = [config.target or "", *(config.features or ()), *config.categorical, *config.ignore]
     table = open_table(path, config, [] if config.names else list(filter(None, expected)))
+
+    def first_guess(sample: dict[str, Cells]) -> dict[str, ColumnType]:
+        guesses = _guess_types(sample, table.layout, _resolve_names(config, sample, []))
+        return {name: guess.type for name, guess in guesses.items()}
+
     with ThreadPoolExecutor(1) as pool:
         hashing = pool.submit(file_sha256, path)
-        surveyed = survey(table)
+        surveyed = survey(table, first_guess)
     if not surveyed.rows:
         raise UserError(f"{path.name} has column names and no rows of data.")
     notes, warnings = [_describe(table.layout), *table.notes], table.warnings()
