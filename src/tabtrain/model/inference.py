@@ -60,10 +60,13 @@ def run_networks(architecture: Architecture, flat: np.ndarray, x: np.ndarray) ->
                 if "bias" in own:
                     x += per_row["bias"]
                 return x
-            case "basis" | "embedding" as kind:
-                # Column-major, so that each number's rows lie together.
-                x = np.ascontiguousarray(x.swapaxes(1, 2)).swapaxes(1, 2) if kind == "basis" else x
-                return embedding_step(kind, x, own, np)
+            case "basis":
+                # As a product with (x, 1), which BLAS does in one pass where NumPy takes two.
+                columns = np.ones((len(x), x.shape[2], 2, x.shape[1]), x.dtype)
+                columns[:, :, 0] = x.swapaxes(1, 2)
+                return np.stack([own["kernel"], own["bias"]], axis=-1) @ columns
+            case "embedding":
+                return embedding_step("embedding", x, own, np)
             case "scale":
                 return x * per_row["kernel"]
             case "batch":
