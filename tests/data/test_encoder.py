@@ -85,6 +85,7 @@ def test_every_route_gives_the_encoding_of_training(frame, load, save, monkeypat
             check(reader.read_file(save(alone.to_csv(index=False, header=header))), [row])
     check(reader.read_file(save(frame.iloc[:, :-1].to_csv(index=False, header=False))))
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 2000)
+    monkeypatch.setattr("tabtrain.data.inputs.BLOCK_ROWS", 16)
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS_PER_COLUMN", 0)
     other = frame.iloc[:, ::-1].to_csv(sep=";", decimal=",", date_format="%d.%m.%Y")
     batches = list(reader.read_file(save(other.encode("cp1252")), keep=["outcome"]))

@@ -38,6 +38,18 @@ def test_order_extras_separator_and_encoding_change_nothing(tabtrain, binary_run
     pd.testing.assert_frame_equal(tabtrain("predict", binary_run, path).table(), expected)
 
 
+def test_the_form_of_a_file_changes_no_digit(tabtrain, binary_run, heart, saved, tmp_path):
+    rows = heart.sample(1500, replace=True, random_state=0)
+    clean = saved(rows)
+    expected = tabtrain("predict", binary_run, clean).out
+    lines = clean.read_text().splitlines()
+    rows.to_parquet(tmp_path / "rows.parquet")
+    (tmp_path / "unended.csv").write_text("\n".join(lines))
+    (tmp_path / "gaps.csv").write_text("\n".join([*lines[:700], "", *lines[700:], "", "", ""]))
+    for name in ("rows.parquet", "unended.csv", "gaps.csv"):
+        assert tabtrain("predict", binary_run, tmp_path / name).out == expected, name
+
+
 def test_a_row_gets_one_answer_by_every_route(tabtrain, binary_run, heart, saved, tmp_path):
     whole = tabtrain("predict", binary_run, saved(heart)).table()
     for row in np.random.default_rng(0).choice(heart.dropna().index, 8):

@@ -25,6 +25,10 @@ from tabtrain.data.layout import Layout, unique_names
 from tabtrain.data.target import Target
 from tabtrain.errors import UserError, listing, unknown
 
+# Rows are scored in blocks that stay in the processor's cache. BLAS rounds a row by its place in
+# its block, so a file is cut only between blocks: then its form cannot change a digit.
+BLOCK_ROWS = 512
+
 
 class Batch(NamedTuple):
     """Some rows. `encoder.encode(batch.columns)` gives the network's input."""
@@ -77,6 +81,7 @@ class InputReader:
     ) -> Iterator[Batch]:
         """A file, a chunk at a time. Of `config` only the reading overrides count."""
         from tabtrain.data.formats import open_table
+        from tabtrain.data.table import in_multiples
 
         config, saved = config or DatasetConfig(), self.encoder.layout
         table = open_table(path, config, saved.names, saved)
@@ -89,7 +94,7 @@ class InputReader:
             if name_key(name) not in by_key:
                 raise unknown("column to keep", name, names)
         types = None
-        for chunk in table.chunks():
+        for chunk in in_multiples(table.chunks(), BLOCK_ROWS):
             cells = {name: chunk.column(i) for name, i in positions.items()}
             types = types or self._settle(cells, table.layout, config)
             kept = {name: _unescaped(chunk.column(by_key[name_key(name)])) for name in keep}

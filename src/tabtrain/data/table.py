@@ -95,6 +95,17 @@ def gather(
     yield _checked(build(waiting))
 
 
+def in_multiples(chunks: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
+    """The same rows, cut only at multiples of `rows`."""
+    rest: list[pa.Table] = []
+    for chunk in chunks:
+        joined = pa.concat_tables([*rest, chunk])
+        if whole := len(joined) // rows * rows:
+            yield joined.slice(0, whole)
+        rest = [joined.slice(whole)] if whole < len(joined) else []
+    yield from rest
+
+
 def _is_heading(cells: list[str], width: int) -> bool:
     return len(cells) == 1 and width > 2 and not any(mark in cells[0] for mark in ",;\t|")
 

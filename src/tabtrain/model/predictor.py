@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabtrain.data.encoder import Encoder
+from tabtrain.data.inputs import BLOCK_ROWS
 from tabtrain.data.target import Target
 from tabtrain.machine import in_threads
 from tabtrain.model.architecture import Architecture
@@ -13,8 +14,6 @@ from tabtrain.model.inference import run_networks
 from tabtrain.model.outputs import decide, to_outputs
 from tabtrain.model.scaler import Scaler
 
-# Rows go through in blocks that stay in the processor's cache.
-BLOCK_ROWS = 512
 BLOCKS_PER_TASK = 16
 
 
