@@ -58,6 +58,9 @@ def test_the_command_line_wins_over_an_experiment():
         ("model=mlp_25_51", "Did you mean 'mlp_25_15'"),
         ("modle=mlp", "Did you mean 'model'"),
         ("model.hiden=[3]", "Did you mean 'model.hidden'"),
+        ("epochs=5", "Did you mean 'training.epochs'"),
+        ("training.lr=0.1", "Did you mean 'optimizer.learning_rate'"),
+        ("--epochs 5", "training.epochs=50"),
         ("model.activation=rleu", "Did you mean 'relu'"),
         ("dataset.target=taget", "Did you mean 'target'"),
         ("model.hidden=[0]", "from 1 to"),
@@ -86,6 +89,13 @@ def test_bad_config_is_refused_with_its_fix(arguments, words, capsys, tmp_path):
     assert run(["train", *arguments.split()]) == 2
     assert words in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("argument", ["my rows.csv", "dataset=my rows.csv"])
+def test_a_file_in_the_wrong_place_is_shown_the_right_one(argument, capsys, tmp_path):
+    write(tmp_path / "my rows.csv", "a,b\n")
+    assert run(["train", argument]) == 2
+    assert "dataset=table dataset.path='my rows.csv'" in capsys.readouterr().err
 
 
 def test_a_refusal_comes_before_tensorflow_is_imported(cli):

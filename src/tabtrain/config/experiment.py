@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from tabtrain.config.dataset import DatasetConfig, SplitConfig
 from tabtrain.config.evaluation import EvaluationConfig
 from tabtrain.config.network import LossConfig, ModelConfig, OptimizerConfig, TrainingConfig
-from tabtrain.config.parsing import Seed
+from tabtrain.config.parsing import Seed, field_types, flatten, plain
+from tabtrain.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -52,3 +53,16 @@ class Experiment:
             ),
         }
         return {key: need for key, (used, need) in needs.items() if not used}
+
+
+SETTINGS = dict(flatten(plain(Experiment()))).keys()
+
+
+def refuse_misplaced(key: str) -> None:
+    """Name the home of a setting that is given under the wrong group, or under none."""
+    group, _, name = key.rpartition(".")
+    if key in SETTINGS or group not in ("", *field_types(Experiment)):
+        return
+    name = "learning_rate" if name == "lr" else name
+    if homes := [f"'{known}'" for known in SETTINGS if known.rpartition(".")[2] == name]:
+        raise UserError(f"Unknown setting '{key}'. Did you mean {' or '.join(homes)}?")

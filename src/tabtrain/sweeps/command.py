@@ -17,7 +17,12 @@ def read_flags(arguments: Sequence[str]) -> Namespace:
     """Hydra's own flags, accepted anywhere among the overrides."""
     parser = get_args_parser()
     parser.prog = "train"
-    flags = parser.parse_intermixed_args(arguments)
+    flags, others = parser.parse_known_intermixed_args(arguments)
+    if others:
+        raise UserError(
+            f"Unknown flag '{others[0]}'. Settings are written key=value, as in "
+            "training.epochs=50. See train --help."
+        )
     if flags.config_path or flags.config_name or flags.experimental_rerun:
         raise UserError("Add your own config with ./conf or --config-dir, and experiment=NAME.")
     return flags

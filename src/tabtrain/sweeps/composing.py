@@ -19,7 +19,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from tabtrain.config.experiment import Experiment
+from tabtrain.config.experiment import Experiment, refuse_misplaced
 from tabtrain.config.parsing import parse
 from tabtrain.config.search import MAX_JOBS, SearchConfig
 from tabtrain.errors import UserError, unknown
@@ -88,6 +88,7 @@ class Composer:
         values = self._bases[lines]
         for override in overrides:
             if override not in for_hydra:
+                refuse_misplaced(override.key)
                 values = _with(values, _path(override.key), override.value)
 
         settings = {key: value for key, value in values.items() if key != "hydra"}

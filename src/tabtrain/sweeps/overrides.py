@@ -5,6 +5,8 @@ settings that hold users' text are read by config.text. All others go through Hy
 """
 
 import itertools
+import shlex
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -27,8 +29,14 @@ def read_override(argument: str, parser: OverridesParser, multirun: bool) -> lis
     """One Override for each value that the argument sweeps over."""
     written_key, equals, text = argument.partition("=")
     key = written_key.lstrip("+")
+    given = text if key == "dataset" else "" if equals else argument
+    if Path(given).suffix and is_file(given):
+        path = shlex.quote(given)
+        raise UserError(f"To train on that file, write dataset=table dataset.path={path}")
     if not equals and not key.startswith("~"):
-        raise UserError(f"'{argument}' is not a setting. Write key=value, as in dataset=heart.")
+        raise UserError(
+            f"'{argument}' is not a setting. Write key=value with no spaces, as in dataset=heart."
+        )
     if any("\ud800" <= letter <= "\udfff" for letter in argument):
         raise UserError(f"{key!a} holds bytes that are not text in this terminal's encoding.")
     kind = str if key in FOLDER_KEYS else text_kind(key)
