@@ -45,6 +45,7 @@ WORLDS = {
     "weak classifier": classifier(0.8),
     "good classifier": classifier(2.3),
     "very good classifier": classifier(4.5),
+    "nearly perfect": classifier(40),
     "overconfident": classifier(2.3, confidence=2.5),
     "one case in six": classifier(1.8, shift=-2.4),
     "normal errors": regressor(lambda random, rows: random.normal(size=rows)),

@@ -32,6 +32,11 @@ def test_intervals_cover_the_truth(world, names, units, most_copies):
     assert all(0.92 <= covered[name] <= 0.98 for name in names), covered
 
 
+def test_a_sample_without_a_mistake_does_not_promise_a_perfect_model():
+    covered = simulation.fixed_model_coverage("nearly perfect", 60, 400)
+    assert min(covered["log_loss"], covered["brier"]) >= 0.92, covered
+
+
 @pytest.mark.parametrize("target", [simulation.BINARY, simulation.REGRESSION])
 @pytest.mark.parametrize(("settings", "seeds"), [(2, 1), (5, 2)])
 def test_equal_settings_are_rarely_called_worse_and_a_weak_one_is(target, settings, seeds):

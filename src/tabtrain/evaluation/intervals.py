@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 import scipy  # scipy.special loads on first use, which keeps it off the start of a run
 
-from tabtrain.evaluation.metrics import Estimate
+from tabtrain.evaluation.metrics import Estimate, Metric
 
 TAIL = 0.025
 Z = NormalDist().inv_cdf(1 - TAIL)
@@ -30,11 +30,11 @@ class Groups:
         return np.bincount(self.index, influence)
 
 
-def interval(estimate: Estimate, kind: str, groups: Groups) -> tuple[float, float] | None:
-    """The interval for a metric of this `kind`, or None where one unit is all there is."""
+def interval(estimate: Estimate, metric: Metric, groups: Groups) -> tuple[float, float] | None:
+    """None where one unit is all there is."""
     if groups.count < 2:
         return None
-    value, totals = estimate.value, groups.totals(estimate.influence)
+    kind, value, totals = metric.kind, estimate.value, groups.totals(estimate.influence)
     if kind == "share":
         low, high = _share(value, totals, estimate.trials, groups)
     elif kind == "correlation":
@@ -42,6 +42,8 @@ def interval(estimate: Estimate, kind: str, groups: Groups) -> tuple[float, floa
         low, high = (2 * end - 1 for end in ends)
     elif kind == "mean":
         low, high = _skewed_mean(value, totals, groups)
+        # Rows without one mistake show no spread, yet so few rows can miss some.
+        high = max(high, metric.mistake * wilson(0, estimate.trials / groups.crowding)[1])
     elif kind == "root":
         low, high = map(math.sqrt, _skewed_mean(value**2, 2 * value * totals, groups))
     else:

@@ -14,6 +14,7 @@ class Metric(NamedTuple):
     # [-1, 1], a mean of errors, the root of such a mean, or one minus a ratio of two of them.
     kind: Literal["share", "correlation", "mean", "root", "explained"]
     lower_is_better: bool = False
+    mistake: float = 0  # about what a misclassified row costs
 
 
 METRICS = {
@@ -26,8 +27,8 @@ METRICS = {
     "mcc": Metric("MCC", "correlation"),
     "roc_auc": Metric("ROC AUC", "share"),
     "average_precision": Metric("average precision", "share"),
-    "log_loss": Metric("log loss", "mean", lower_is_better=True),
-    "brier": Metric("Brier score", "mean", lower_is_better=True),
+    "log_loss": Metric("log loss", "mean", lower_is_better=True, mistake=2),
+    "brier": Metric("Brier score", "mean", lower_is_better=True, mistake=0.7),
     "error_rate": Metric("error rate", "share", lower_is_better=True),
     "rmse": Metric("RMSE", "root", lower_is_better=True),
     "mae": Metric("MAE", "mean", lower_is_better=True),

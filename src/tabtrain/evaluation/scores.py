@@ -39,7 +39,7 @@ def score(scored: Scored, target: Target) -> Scores:
     scores: Scores = {}
     names = metrics.metric_names(target.task)
     for name, found in zip(names, estimates(scored, names, target.positive_index), strict=True):
-        low, high = (found and interval(found, METRICS[name].kind, groups)) or (None, None)
+        low, high = (found and interval(found, METRICS[name], groups)) or (None, None)
         scores[name] = {"value": found.value if found else None, "low": low, "high": high}
     return scores
 
