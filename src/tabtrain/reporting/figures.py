@@ -70,7 +70,11 @@ def _threshold_figures(ranking: Ranking) -> list[Figure]:
     area, average = ranking.roc_auc().value, ranking.average_precision().value
     precision_lines = [
         Series("chance", UNIT, [share, share], MUTED, "dashed"),
-        Series(f"network, average {average:.3f}", ranking.recall, ranking.precision),
+        Series(
+            f"network, average {average:.3f}",
+            np.append(0, ranking.recall),
+            np.append(ranking.precision[0], ranking.precision),
+        ),
     ]
     floor = -0.15 * share  # below zero only the sign matters
     network, of_all = (np.where(b < floor, np.nan, b) for b in (benefit, benefit_of_all))
