@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from tabtrain.config.experiment import Experiment
+from tabtrain.config.experiment import DEFAULTS, Experiment
 from tabtrain.config.parsing import flatten, plain
 from tabtrain.config.text import as_typed
 from tabtrain.data.inputs import InputReader
@@ -101,8 +101,7 @@ def _as_overrides(config: Mapping[str, Any] | Experiment) -> list[str]:
     # The default options would show through: a file of one's own would get the labels of heart.
     groups = ["dataset=table"] if settings.keys() & {"dataset.path", "dataset.url"} else []
     if isinstance(config, Experiment):
-        defaults = dict(flatten(plain(Experiment())))
-        settings = {key: value for key, value in settings.items() if value != defaults[key]}
+        settings = {key: value for key, value in settings.items() if value != DEFAULTS[key]}
         groups.append("model=mlp")
     return [*groups, *(f"{key}={as_typed(value)}" for key, value in settings.items())]
 

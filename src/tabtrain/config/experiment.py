@@ -55,14 +55,14 @@ class Experiment:
         return {key: need for key, (used, need) in needs.items() if not used}
 
 
-SETTINGS = dict(flatten(plain(Experiment()))).keys()
+DEFAULTS = dict(flatten(plain(Experiment())))
 
 
 def refuse_misplaced(key: str) -> None:
     """Name the home of a setting that is given under the wrong group, or under none."""
     group, _, name = key.rpartition(".")
-    if key in SETTINGS or group not in ("", *field_types(Experiment)):
+    if key in DEFAULTS or group not in ("", *field_types(Experiment)):
         return
     name = "learning_rate" if name == "lr" else name
-    if homes := [f"'{known}'" for known in SETTINGS if known.rpartition(".")[2] == name]:
+    if homes := [f"'{known}'" for known in DEFAULTS if known.rpartition(".")[2] == name]:
         raise UserError(f"Unknown setting '{key}'. Did you mean {' or '.join(homes)}?")
