@@ -148,14 +148,10 @@ def _wave(turns: Any, xp: Any) -> Any:
     return distance * distance * (24.0 - 32.0 * distance) - 1.0
 
 
-def embedding_step(kind: str, x: Any, weights: dict[str, Any], xp: Any) -> Any:
-    """A basis or embedding layer with the rows last, which halves its time in XLA and in NumPy.
+def embedding_step(x: Any, kernel: Any, xp: Any) -> Any:
+    """[..., numbers, bins, rows] to [..., rows, numbers * embedding_size].
 
-    basis:      [..., rows, numbers]        -> [..., numbers, bins, rows]
-    embedding:  [..., numbers, bins, rows]  -> [..., rows, numbers * embedding_size]
+    The basis layer before it puts the rows last, which halves their time in XLA and in NumPy.
     """
-    if kind == "basis":
-        columns = xp.expand_dims(xp.swapaxes(x, -1, -2), -2)
-        return columns * xp.expand_dims(weights["kernel"], -1) + xp.expand_dims(weights["bias"], -1)
-    embedded = xp.matmul(xp.swapaxes(weights["kernel"], -1, -2), x)
+    embedded = xp.matmul(xp.swapaxes(kernel, -1, -2), x)
     return xp.swapaxes(xp.reshape(embedded, (*x.shape[:-3], -1, x.shape[-1])), -1, -2)

@@ -66,7 +66,7 @@ def run_networks(architecture: Architecture, flat: np.ndarray, x: np.ndarray) ->
                 columns[:, :, 0] = x.swapaxes(1, 2)
                 return np.stack([own["kernel"], own["bias"]], axis=-1) @ columns
             case "embedding":
-                return embedding_step("embedding", x, own, np)
+                return embedding_step(x, own["kernel"], np)
             case "scale":
                 return x * per_row["kernel"]
             case "batch":

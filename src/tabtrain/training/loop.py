@@ -148,7 +148,9 @@ class Loop:
                 return _dropout(x, given.dropout, key + list(architecture.layers).index(name))
             if kind in ("basis", "embedding"):
                 own = {v.name: v.value for v in network.layers[name].weights}
-                return embedding_step(kind, x, own, keras.ops)
+                if kind == "basis":
+                    return _basis(x, own["kernel"], own["bias"])
+                return embedding_step(x, own["kernel"], keras.ops)
             options = {"training": True, "mask": is_row} if kind == "batch" else {}
             return network.apply(name, x, **options)
 
@@ -206,6 +208,12 @@ def _split(flat: Any, variables: list[Any]) -> list[Any]:
 
 def _join(tensors: list[Any]) -> Any:
     return tf.concat([tf.reshape(t, [-1]) for t in tensors], 0) if tensors else tf.zeros([0])
+
+
+def _basis(x: Any, kernel: Any, bias: Any) -> Any:
+    """[rows, numbers] to [numbers, bins, rows]."""
+    columns = tf.expand_dims(keras.ops.swapaxes(x, -1, -2), -2)
+    return columns * tf.expand_dims(kernel, -1) + tf.expand_dims(bias, -1)
 
 
 def _dropout(x: Any, rate: Any, key: Any) -> Any:
